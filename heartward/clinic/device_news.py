@@ -12,7 +12,7 @@ from heartward.clinic.access import Actor, Role
 from heartward.clinic.patients import Details, change_patient
 from heartward.core.alarms import Priority
 from heartward.core.fields import MAX_FIELDS, check_record
-from heartward.core.messages import MAX_PROBLEMS, Problem
+from heartward.core.messages.problems import MAX_PROBLEMS, Problem
 from heartward.core.topics import Channel, Status
 from heartward.storage.alarms import set_fault
 from heartward.storage.tables.alarms import alarms

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, delete, insert, select
 
 from heartward.clinic.device_news import News, Report, printable
 from heartward.clinic.held import hold
-from heartward.core.messages import Problem
+from heartward.core.messages.problems import Problem
 from heartward.core.records import Readings
 from heartward.core.topics import Channel
 from heartward.storage.alarms import rows_among

@@ -14,7 +14,8 @@ from heartward.clinic.device_reports import Filing
 from heartward.clinic.roster import Roster
 from heartward.core.clock import iso
 from heartward.core.frames import Frame, impossible
-from heartward.core.messages import Decoded, Problem, decode_vitals
+from heartward.core.messages import Decoded, decode_vitals
+from heartward.core.messages.problems import Problem
 from heartward.core.records import UNSTATED, Readings
 from heartward.core.topics import Channel, MessageId, Receipt, Refusal, topic
 from heartward.storage.log import Log, partition_of

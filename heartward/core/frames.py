@@ -24,9 +24,9 @@ def blank_values(rows: int) -> Values:
     return np.full((rows, len(SIGNALS)), np.nan)
 
 
-def impossible(values: Values) -> NDArray[np.bool_]:
-    """The cells that no sensor can report. Ingest and replay both leave these out."""
-    outside: NDArray[np.bool_] = (values < _LOWEST) | (values > _HIGHEST)
+def impossible(values: Values, columns: list[int] | slice = slice(None)) -> NDArray[np.bool_]:
+    """The cells that no sensor can report, among values of these columns. Ingest and replay both leave these out."""
+    outside: NDArray[np.bool_] = (values < _LOWEST[columns]) | (values > _HIGHEST[columns])
     return outside
 
 

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from heartward.core.messages import MAX_PROBLEMS, decode_vitals
+from heartward.core.messages import decode_vitals
+from heartward.core.messages.problems import MAX_PROBLEMS
 from heartward.core.records import UNSTATED
 from heartward.core.signals import FACTS, SIGNALS, VITALS, Signal
 from heartward.core.topics import MAX_MESSAGE_BYTES

@@ -12,7 +12,7 @@ import structlog
 
 from heartward.clinic.intake import Intake, Message, Outcome
 from heartward.core.errors import InputError, UnavailableError
-from heartward.core.messages import oversized
+from heartward.core.messages.problems import oversized
 from heartward.core.topics import PREFIX, Channel, topic
 from heartward.storage.retrying import forever, until_done
 from heartward.storage.site import Site
