@@ -4,7 +4,6 @@ heartward runs ingest's decoder and the whole engine on batches of 1,000 message
 The peers run only a running baseline, limits, a delay and hysteresis, with orjson: Bytewax as a dataflow with
 `stateful_map`, and Quix Streams as its stream pipeline and RocksDB state, spared its Kafka consumer. Ten patients go
 to a heart rate of 180, and every run must alarm for exactly those. Each figure is the best of three runs.
-With frames, most of heartward's time goes on the JSON library making a Python object of each number.
 """
 
 import json

@@ -2,7 +2,7 @@ import json
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from heartward.core.messages import decode_vitals
@@ -71,6 +71,12 @@ def test_a_bad_field_costs_only_itself(bad, reason):
     [
         ({"heart_rate": [70, "x"]}, 3, "is not a number"),
         ({"heart_rate": [70, 999]}, 3, "impossible"),
+        ({"heart_rate": [70, [71]]}, 3, "is not a number"),
+        ({"heart_rate": [70, "null"]}, 3, "is not a number"),
+        ({"heart_rate": [70, 10**30]}, 3, "impossible"),
+        ({"heart_rate": [None, -1e308]}, 2, "impossible"),
+        ({"heart_rate": "[]"}, 2, "must be a list"),
+        ({"time": [T, None]}, 0, "`time` must be"),
         ({"heart_rate": [70]}, 2, "1 values for 2 times"),
         ({"heart_rate": 70}, 2, "must be a list"),
         ({"time": [T, "soon"]}, 1, "not ISO 8601"),
@@ -157,3 +163,18 @@ keys = st.sampled_from(["time", "id", "sent", "heart_rate", "consciousness", "ot
 def test_any_payload_gives_a_reading_or_a_reason(payloads):
     readings, problems, _ = decode(*payloads)
     assert {reading[0] for reading in readings} | set(problems) == set(range(len(payloads)))
+
+
+cells = st.sampled_from([70, 96.5, 0, None, 900, "x", True, [1], T, T + 1, "2027-01-02T08:00:00Z"])
+messages = st.dictionaries(keys, cells) | st.dictionaries(keys, st.lists(cells, min_size=1, max_size=2), min_size=1)
+
+
+@settings(max_examples=300)
+@given(st.lists(messages, max_size=6))
+def test_a_message_is_read_the_same_alone_as_among_others(payloads):
+    readings, problems, decoded = decode(*payloads)
+    for index, payload in enumerate(payloads):
+        own_readings, own_problems, alone = decode(payload)
+        assert [each[1:] for each in readings if each[0] == index] == [each[1:] for each in own_readings]
+        assert problems.get(index) == own_problems.get(0)
+        assert (decoded.ids[index], decoded.sent[index]) == (alone.ids[0], alone.sent[0])

@@ -44,8 +44,8 @@ def joined(first: Rows, second: Rows) -> Rows:
         column: np.concatenate([rows.columns.get(column, np.full(len(rows.message), nan)) for rows in both])
         for column in first.columns | second.columns
     }
-    message, seconds, refused = (np.concatenate((first[field], second[field])) for field in (0, 1, 3))
-    return Rows(message, seconds, columns, refused)
+    message, seconds = np.append(first.message, second.message), np.append(first.seconds, second.seconds)
+    return Rows(message, seconds, columns, np.append(first.refused, second.refused))
 
 
 def rows_of_singles(singles: Group, problems: Problems) -> Rows:
@@ -115,7 +115,7 @@ def rows_of_frames(frames: Group, problems: Problems) -> Rows:
 
 
 def _numbers(parser: simdjson.Parser, lists: Sequence[Raw], nulls: bool) -> tuple[list[int], Values] | None:
-    """Each list's length and all their numbers, if each is a plain list of numbers. No Python object is made of them."""
+    """Each list's length and all their numbers, if each is a plain list of numbers."""
     text = b"[%b]" % b",".join(lists)
     if np.count_nonzero(np.frombuffer(text, np.uint8) == ord("[")) != 1 + len(lists):
         return None
