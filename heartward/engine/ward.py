@@ -1,9 +1,11 @@
 """The arrays that hold every patient's state, and who is in which row."""
 
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
 import numpy as np
+import zstandard
 from numpy.typing import NDArray
 
 from heartward.core.alarms import AlarmChange
@@ -32,12 +34,12 @@ class Chart(msgspec.Struct, array_like=True):
 
 
 class Stored(msgspec.Struct, array_like=True):
-    """Records are stored without their trailing zeros, so signals that a patient never had cost nothing."""
+    """Stored as the version's byte, then MessagePack in Zstandard: records are mostly zeros, and damage must show."""
 
     chart: Chart
-    patient: bytes
-    tracks: bytes
-    feeds: dict[str, tuple[bytes, bytes]]
+    patient: memoryview
+    tracks: memoryview
+    feeds: dict[str, tuple[memoryview, memoryview]]
 
 
 _encode, _decode = msgspec.msgpack.Encoder().encode, msgspec.msgpack.Decoder(Stored).decode
@@ -62,6 +64,7 @@ class Ward:
         self._plan_rows: dict[str, int] = {}
         self._free_rows: list[int] = []
         self._free_feeds: list[int] = []
+        self._decompress = zstandard.ZstdDecompressor().decompress
 
     def row_of(self, name: str, time: int) -> int:
         """A patient who is new to the ward is watched from `time`, on the default plan."""
@@ -139,23 +142,18 @@ class Ward:
 
     def save(self, rows: list[int]) -> dict[str, bytes]:
         patient, tracks, feed, streams = map(_row_bytes, (self.patients, self.tracks, self.feeds, self.streams))
-        return {
-            self.names[row]: bytes([VERSION])
-            + _encode(
-                Stored(
-                    self.charts[row],
-                    patient(row),
-                    tracks(row),
-                    {device: (feed(at), streams(at)) for device, at in self.devices[row].items()},
-                )
-            )
-            for row in rows
-        }
+        version, compress = bytes([VERSION]), zstandard.ZstdCompressor(level=-1, write_checksum=True).compress
+        states = {}
+        for row in rows:
+            feeds = {device: (feed(at), streams(at)) for device, at in self.devices[row].items()}
+            stored = Stored(self.charts[row], patient(row), tracks(row), feeds)
+            states[self.names[row]] = version + compress(_encode(stored))
+        return states
 
     def load(self, name: str, state: bytes) -> None:
         if state[0] != VERSION:
             raise InputError(f"the engine state of patient {name} has version {state[0]}; this release reads {VERSION}")
-        stored = _decode(state[1:])
+        stored = _decode(self._decompress(state[1:]))
         self.remove(name)
         row = self.row_of(name, 0)
         self.charts[row] = stored.chart
@@ -179,10 +177,10 @@ def _holding(records: NDArray[Any], row: int) -> NDArray[Any]:
     return longer
 
 
-def _row_bytes(records: NDArray[Any]) -> Any:
+def _row_bytes(records: NDArray[Any]) -> Callable[[int], memoryview]:
     whole, size = records.view(np.uint8).reshape(-1).data, records.strides[0]
-    return lambda row: bytes(whole[row * size : (row + 1) * size]).rstrip(b"\0")
+    return lambda row: whole[row * size : (row + 1) * size]
 
 
-def _fill(records: NDArray[Any], row: int, content: bytes = b"") -> None:
-    records[row : row + 1].view(np.uint8).reshape(-1).data[:] = content.ljust(records.strides[0], b"\0")
+def _fill(records: NDArray[Any], row: int, content: memoryview | None = None) -> None:
+    _row_bytes(records)(row)[:] = bytes(records.strides[0]) if content is None else content

@@ -29,11 +29,6 @@ SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)
 WHERE locktype = 'advisory' AND objid = {_WRITERS_LOCK} AND granted AND datname = current_database()
 AND wait_event_type = 'Client' AND greatest(query_start, state_change) < now() - interval '{FROZEN_SECONDS}s'"""
 
-# The engine's states are compressed on every commit, and the default method takes most of the server's time.
-_COMPRESS_QUICKLY = """
-SELECT set_config(name, 'lz4', false) FROM pg_settings
-WHERE name = 'default_toast_compression' AND 'lz4' = ANY(enumvals)"""
-
 # A server that vanishes without a word is given up after about ten seconds.
 _CONNECTION = {
     "application_name": "heartward",
@@ -95,7 +90,6 @@ def _connect(address: Address, parameters: dict[str, Any]) -> psycopg.Connection
         connection.close()
         needed = f"heartward needs {OLDEST_VERSION} or later, with UTF8"
         raise address.refused("PostgreSQL", f"is version {version}, with {encoding}; {needed}")
-    connection.execute(_COMPRESS_QUICKLY)
     connection.adapters.register_dumper(str, _TextWithoutNul)
     return connection
 

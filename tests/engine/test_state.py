@@ -2,10 +2,12 @@ import hashlib
 import os
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pytest
+from zstandard import ZstdError
 
 from heartward.core.clock import HOUR, MINUTE
 from heartward.core.errors import InputError
@@ -28,14 +30,30 @@ def test_state_from_a_newer_release_is_refused():
         Engine().restore({"p": bytes([200, 0])})
 
 
+def test_a_flipped_bit_never_restores_as_other_state():
+    def next_state(stored):
+        engine = Engine()
+        engine.restore({"p": stored})
+        engine.step([Readings.of("p", "other", frame(START + HOUR, 1, weight=70), START + HOUR)])
+        return engine.take_changed()
+
+    bed = Bedside()
+    bed.live(MINUTE)
+    sound = bed.engine.take_changed()["p"]
+    for at in range(len(sound) // 2, len(sound)):
+        damaged = sound[:at] + bytes([sound[at] ^ 1]) + sound[at + 1 :]
+        with suppress(ZstdError):
+            assert next_state(damaged) == next_state(sound)
+
+
 def test_state_stays_small_and_marks_sparse_however_many_devices_come_and_go():
     bed = Bedside()
     bed.live(6 * HOUR)
-    assert len(bed.engine.take_changed()["p"]) < 3000
+    assert len(bed.engine.take_changed()["p"]) < 1000
     assert len(bed.marks) < 30
     for device in range(200):
         bed.read(device=f"d{device}", heart_rate=72)
-    assert len(bed.engine.take_changed()["p"]) < 8000
+    assert len(bed.engine.take_changed()["p"]) < 2000
 
 
 def test_only_patients_with_news_are_handed_over():
