@@ -47,7 +47,7 @@ def measure():
     rows = []
     for size in SIZES:
         with tempfile.TemporaryDirectory() as folder:
-            installation = Installation(Path(folder), partitions=8)
+            installation = Installation(Path(folder))
             passwords = load.enrol(installation.site, size)
             with installation:
                 delays, cores, memory = uvloop.run(run(installation, passwords))

@@ -46,7 +46,7 @@ def delays(site, requests):
 def measure():
     with tempfile.TemporaryDirectory() as folder, Receiver() as receiver:
         settings = {"oncall": {"webhook_url": receiver.url, "webhook_secret": SECRET}}
-        installation = Installation(Path(folder), settings, partitions=8)
+        installation = Installation(Path(folder), settings)
         passwords = load.enrol(installation.site, PATIENTS)
         with installation:
             uvloop.run(run(installation, passwords))

@@ -3,7 +3,7 @@ gateways. After 10 s to warm up, each way is measured for 15 s, during which 50 
 count is the CPU time of every process but the load generator, servers included, until the last reading is in history.
 Every reading must be there, and exactly those patients must alarm. "Behind" is the wall time after the last publish.
 
-heartward runs ingest, its whole engine and history, with eight partitions. The peers run a simple job: running
+heartward runs ingest, its whole engine and history. The peers run a simple job: running
 baseline, limits, delay and hysteresis. They use their own MQTT and InfluxDB connectors, write in batches of up to
 5,000, and have the same Mosquitto, InfluxDB and Kafka, which flushes every write. Quix Streams has one partition and
 its default of a commit every 5 s. Both peers acknowledge a message before it is on disk, and heartward only after.
@@ -147,7 +147,7 @@ def wait_for_logins(mosquitto):
 def run_heartward(scaled_out):
     with Servers(durable=True) as servers:
         settings = servers.fresh() if scaled_out else {}
-        installation = Installation(servers.folder / "home", settings, ["ingest", "engine", "history"], partitions=8)
+        installation = Installation(servers.folder / "home", settings, ["ingest", "engine", "history"])
         logins = enrol(installation.site)
         with installation:
             port = servers["mqtt"].port if scaled_out else installation.mqtt_port

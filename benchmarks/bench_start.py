@@ -1,14 +1,18 @@
-"""`--help` is the median of 30 runs, taken in turns with an empty Typer program that has two commands. `demo` is the
-median of 3 runs with the engine already compiled, from starting the command to its login link, which it prints once
-every part is up and a tick has passed through the engine.
+"""`--help` is the median of 30 runs, taken in turns with an empty Typer program that has two commands, with bytecode
+compiled as pip leaves it. The aim is a ratio of at least 0.77: at most 1.3 times as long. `demo` is the median of 3
+runs with the engine already compiled, from starting the command to its login link, which it prints once every part is
+up and a tick has passed through the engine.
 """
 
+import compileall
 import signal
 import subprocess
 import sys
 import time
 from statistics import median
 
+import heartward
+import heartward_cli
 from benchmarks import Row
 from tests.support.programs import HEARTWARD
 
@@ -37,6 +41,8 @@ def demo_seconds():
 
 
 def measure():
+    for package in (heartward, heartward_cli):
+        compileall.compile_dir(package.__path__[0], quiet=1)
     commands = [*HEARTWARD, "--help"], [sys.executable, "-c", EMPTY_TYPER, "--help"]
     ours, empty = map(median, zip(*([seconds(command) for command in commands] for _ in range(30)), strict=True))
     demo_seconds()

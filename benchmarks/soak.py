@@ -45,7 +45,7 @@ async def run(installation, passwords, minutes):
 
 def main(minutes=60, patients=5000):
     with tempfile.TemporaryDirectory() as folder:
-        installation = Installation(Path(folder), partitions=8)
+        installation = Installation(Path(folder))
         passwords = load.enrol(installation.site, patients)
         with installation:
             uvloop.run(run(installation, passwords, minutes))

@@ -6,12 +6,13 @@ from collections.abc import Iterable, Iterator, MutableMapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from heartward.clinic.attribution import attribute
 from heartward.clinic.device_news import Report
 from heartward.clinic.device_reports import Filing
-from heartward.clinic.roster import Roster
+from heartward.clinic.roster import Device, Roster
 from heartward.core.clock import iso
 from heartward.core.frames import Frame, impossible
 from heartward.core.messages import Decoded, decode_vitals
@@ -33,7 +34,7 @@ REASONS_IN_A_RECEIPT = 5
 LastUntimed = MutableMapping[tuple[str, str | None], int]
 
 
-class Message(NamedTuple):
+class Message(Struct, gc=False):
     device: str
     payload: bytes
     channel: str = Channel.VITALS
@@ -77,7 +78,6 @@ class Intake:
         self._inputs = inputs
         self._last_untimed: LastUntimed = {}
         self._filing = Filing(site)
-        self._partitions: dict[str, int] = {}
         self.roster = Roster(site, inputs)
 
     async def accept(self, messages: Sequence[Message], arrival: int) -> Outcome:
@@ -85,25 +85,28 @@ class Intake:
         await self.roster.refresh()
         devices = self.roster.devices
         outcome = Outcome({}, set(), {}, set())
-        positions, reports = [], []
+        positions, reports, senders = [], [], []
         for index, message in enumerate(messages):
-            if message.login is not None and not self.roster.may_publish(message.login, message.device):
+            device, login = devices.get(message.device), message.login
+            is_active = device is not None and not device.revoked
+            if login is not None and not (device and is_active and login in (message.device, device.gateway)):
                 outcome.denied.add(index)
                 outcome.problems[index] = [Problem(_why_denied(message))]
             elif message.refusal is not None:
                 outcome.problems[index] = [Problem(message.refusal)]
-            elif message.patient is None and (message.device not in devices or devices[message.device].revoked):
+            elif not is_active and message.patient is None:
                 outcome.problems[index] = [Problem("the device is unknown or revoked")]
             elif message.channel == "vitals":
                 positions.append(index)
+                senders.append(device)
             else:
                 reports.append(index)
         vitals = [messages[index] for index in positions]
         untimed = ChainMap({}, self._last_untimed)
-        readings, held, decoded = self._decode(vitals, arrival, untimed)
-        outcome.ids.update((index, id) for index, id in zip(positions, decoded.ids, strict=True) if id is not None)
+        readings, held, decoded = self._decode(vitals, senders, arrival, untimed)
+        outcome.ids.update({index: id for index, id in zip(positions, decoded.ids, strict=True) if id is not None})
         outcome.problems.update((positions[index], found) for index, found in decoded.problems.items())
-        outcome.stored.update(positions[index] for index in set(decoded.message.tolist()))
+        outcome.stored.update(map(positions.__getitem__, np.flatnonzero(np.bincount(decoded.message)).tolist()))
         await self._inputs.append(list(self._records(readings)))
         if reports or held or outcome.problems:
             filed = {
@@ -138,10 +141,9 @@ class Intake:
         return Report(message.device, patient, message.channel, message.payload)
 
     def _decode(
-        self, messages: Sequence[Message], arrival: int, untimed: LastUntimed
+        self, messages: Sequence[Message], devices: Sequence[Device | None], arrival: int, untimed: LastUntimed
     ) -> tuple[Readings, list[Readings], Decoded]:
         """Readings for the log, readings held for staff, and what became of each message."""
-        devices = [self.roster.devices.get(message.device) for message in messages]
         units = {index: device.units for index, device in enumerate(devices) if device and device.units}
         decoded = decode_vitals([message.payload for message in messages], units)
         accepted = _date(messages, decoded, arrival, untimed)
@@ -177,10 +179,9 @@ class Intake:
         return readings, held, decoded._replace(message=decoded.message[accepted])
 
     def _records(self, readings: Readings) -> Iterator[tuple[int, bytes]]:
-        known = self._partitions
-        for patient in set(readings.patients).difference(known):
-            known[patient] = partition_of(patient, self._site.partitions)
-        partitions = np.array([known[patient] for patient in readings.patients], np.int32)[readings.message]
+        count = self._site.partitions
+        partitions = np.array([partition_of(patient, count) for patient in readings.patients], np.int32)
+        partitions = partitions[readings.message]
         for partition in np.flatnonzero(np.bincount(partitions)).tolist():
             for piece in readings.take(np.flatnonzero(partitions == partition)).pieces():
                 yield partition, encode(piece)

@@ -2,9 +2,10 @@
 
 import asyncio
 import hmac
+import time
 from collections import defaultdict
-from typing import NamedTuple
 
+from msgspec import Struct
 from sqlalchemy import select
 
 from heartward.clinic.credentials import digest
@@ -19,11 +20,11 @@ from heartward.storage.tables.stream import installation
 _REVISION = select(installation.c.revision)
 
 
-class Device(NamedTuple):
+class Device(Struct, frozen=True, gc=False):
     digest: str
     gateway: str | None
     revoked: bool
-    units: dict[Signal, Conversion]
+    units: dict[Signal, Conversion] | None
     patient: str | None
     """Who has it now."""
     moves: tuple[int, ...]
@@ -40,10 +41,12 @@ class Roster:
         self.devices: dict[str, Device] = {}
         self.gateways: set[str] = set()
         self.revision = -1
+        self.refreshed_at = 0.0
 
     async def refresh(self) -> None:
         """Catch up with staff. Their changes reach the log first, so a plan is there before the readings under it."""
         async with self._refreshing:
+            self.refreshed_at = time.monotonic()
             revision, changed = await asyncio.to_thread(self._load)
             if revision != self.revision:
                 await relay_changes(self._site, self._inputs)
@@ -66,13 +69,9 @@ class Roster:
             units = {Signal(signal): conversion(Signal(signal), unit) for signal, unit in row.units.items()}
             holders = tuple(turn.patient for turn in turns[row.id]) or (None,)
             moves = tuple(turn.start for turn in turns[row.id][1:])
-            changed[row.id] = Device(row.digest, row.gateway, row.revoked, units, holders[-1], moves, holders)
+            changed[row.id] = Device(row.digest, row.gateway, row.revoked, units or None, holders[-1], moves, holders)
         return revision, changed
 
     def accepts_login(self, login: str, password: str) -> bool:
         device = self.devices.get(login)
         return device is not None and not device.revoked and hmac.compare_digest(device.digest, digest(password))
-
-    def may_publish(self, login: str, device: str) -> bool:
-        known = self.devices.get(device)
-        return known is not None and not known.revoked and login in (device, known.gateway)

@@ -15,7 +15,7 @@ from tests.support.servers_process import MissingProgramError
 def main():
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     print("Starting Mosquitto, Kafka, PostgreSQL, InfluxDB and Redis", file=sys.stderr)
-    with Servers(durable=True) as servers, Installation(servers.folder / "home", servers.fresh(), partitions=8) as ward:
+    with Servers(durable=True) as servers, Installation(servers.folder / "home", servers.fresh()) as ward:
         ward.start(["engine"])
         print(f"Log in:   {login_link(ward.site, ward.admin.user)}")
         print(f"Settings: {ward.home / 'heartward.toml'}", flush=True)

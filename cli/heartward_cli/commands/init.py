@@ -10,7 +10,7 @@ app = typer.Typer()
 @app.command()
 def init(
     home: Home = DEFAULT_HOME,
-    partitions: Annotated[int, typer.Option(min=1, max=256, help="The most engine workers it can ever use.")] = 8,
+    partitions: Annotated[int, typer.Option(min=1, max=256, help="The most engine workers it can ever use.")] = 4,
     as_json: AsJson = False,
 ) -> None:
     """Make an installation's folder, its heartward.toml and the first admin."""

@@ -11,7 +11,7 @@ from heartward.storage.log import Bounds, Entry, PositionLostError
 from heartward.storage.sqlite_files import SqliteFile
 
 VERSION = 1
-POLL_SECONDS = 0.01
+POLL_SECONDS = 0.02
 # For each partition in one read.
 READ_ENTRIES = 256
 READ_BYTES = 1 << 17

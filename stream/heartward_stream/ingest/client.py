@@ -19,12 +19,16 @@ LOGIN_SECONDS = 10
 MAX_FILTERS = 20_000
 MAX_UNSENT_BYTES = 4 << 20
 READ_BYTES = 1 << 15
+SHORTEST_TURN_BYTES = 1 << 9
+"""What any client may put in a commit."""
 MESSAGE_BYTES = 128
 """What a message counts for at the least, since handling a tiny one costs as much."""
 
 log = structlog.get_logger()
 # Shared, since each read is used up before the next.
 _READ = memoryview(bytearray(READ_BYTES))
+_SHORTEST_READ = _READ[:SHORTEST_TURN_BYTES]
+_CLOSED = State.CLOSED
 _matches = lru_cache(maxsize=1 << 16)(topic_matches_sub)
 
 
@@ -42,6 +46,7 @@ class Client(asyncio.BufferedProtocol):
         self._wildcards: set[str] = set()
         self._heard = time.monotonic()
         self._paused = False
+        self._is_busy = False
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
@@ -51,9 +56,10 @@ class Client(asyncio.BufferedProtocol):
 
     def get_buffer(self, hint: int) -> memoryview:
         """No more than its allowance, so that an overload waits in the devices and not in this process."""
-        return _READ[: self._endpoint.turns.allowance(self)]
+        return _READ[: self._endpoint.turns.allowance(self)] if self._is_busy else _SHORTEST_READ
 
     def buffer_updated(self, size: int) -> None:
+        self._is_busy = size >= SHORTEST_TURN_BYTES
         self.receive(_READ[:size].tobytes())
 
     def receive(self, data: bytes) -> None:
@@ -73,7 +79,7 @@ class Client(asyncio.BufferedProtocol):
             size, self._unqueued_bytes = max(self._unqueued_bytes, published * MESSAGE_BYTES), 0
             if not self._endpoint.turns.queue(self, size):
                 self.pause()
-        if self.mqtt.state is State.CLOSED:
+        if self.mqtt.state is _CLOSED:
             self._transport.close()
 
     def _answer(self, event: object) -> None:

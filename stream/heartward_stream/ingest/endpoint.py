@@ -5,7 +5,7 @@ import secrets
 import ssl
 import time
 from collections import defaultdict
-from functools import lru_cache, partial
+from functools import partial
 
 import msgspec
 import structlog
@@ -17,24 +17,16 @@ from heartward.core.topics import PREFIX, Channel, topic
 from heartward.storage.retrying import forever, until_done
 from heartward.storage.site import Site
 from heartward_stream.ingest.client import LOGIN_SECONDS, Client
+from heartward_stream.ingest.linger import Linger
 from heartward_stream.ingest.mqtt.connection import Connect, Publish
 from heartward_stream.ingest.mqtt.wire import Reason
 from heartward_stream.ingest.turns import Turn, Turns
 
 MAX_CONNECTIONS_A_LOGIN = 64
 SWEEP_SECONDS = 2.0
-# A commit has a fixed cost, so with many devices it pays to let a few more messages gather.
-LINGER_SECONDS_A_DEVICE = 0.0005
-LONGEST_LINGER_SECONDS = 0.02
 BUSY_BYTES = 1 << 18
 
 log = structlog.get_logger()
-
-
-@lru_cache(maxsize=1 << 16)
-def _device_and_channel(name: str) -> tuple[str, str]:
-    device, _, channel = name.removeprefix(PREFIX).partition("/")
-    return (device, channel) if name.startswith(PREFIX) else ("", name)
 
 
 class Endpoint:
@@ -45,6 +37,7 @@ class Endpoint:
         self.clients: set[Client] = set()
         self._logins: defaultdict[str, dict[str, Client]] = defaultdict(dict)
         self.turns = Turns(self.clients, self._logins, self._roster.gateways)
+        self._linger = Linger()
         self._tasks = asyncio.TaskGroup()
 
     async def run(self) -> None:
@@ -127,18 +120,19 @@ class Endpoint:
         ]
         outcome = await until_done("store messages", partial(self._intake.accept, messages, self._site.now()))
         self._acknowledge(turns, messages, outcome)
+        self._linger.note((client for client, _ in turns), [message.device for message in messages], time.monotonic())
         if self.turns.waiting_bytes < BUSY_BYTES:
-            others = len({message.device for message in messages}) - 1
-            await asyncio.sleep(min(others * LINGER_SECONDS_A_DEVICE, LONGEST_LINGER_SECONDS))
+            await asyncio.sleep(self._linger.seconds)
 
     def _acknowledge(self, turns: list[Turn], messages: list[Message], outcome: Outcome) -> None:
         answers: defaultdict[Client, list[bytes]] = defaultdict(list)
         cut_off, index, success = [], -1, Reason.SUCCESS
+        refused = outcome.problems.keys() - outcome.stored
         for client, publishes in turns:
             packets, answer = answers[client], client.mqtt.answer_publish
             for publish in publishes:
                 index += not publish.repeat
-                if publish.repeat or index in outcome.stored or index not in outcome.problems:
+                if publish.repeat or index not in refused:
                     packets.append(answer(publish, success))
                 elif index not in outcome.denied:
                     packets.append(answer(publish, Reason.PAYLOAD_INVALID))
@@ -169,6 +163,8 @@ class Endpoint:
 
 
 def _message(login: str, publish: Publish) -> Message:
-    device, channel = _device_and_channel(publish.topic)
+    device, channel = "", publish.topic
+    if channel.startswith(PREFIX):
+        device, _, channel = channel.removeprefix(PREFIX).partition("/")
     refusal = oversized(publish.oversize) if publish.oversize else None
     return Message(device, publish.payload, channel, publish.retain, None, refusal, login)

@@ -7,14 +7,13 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Mapping, Set, Sized
 
-from heartward_stream.ingest.client import Client
+from heartward_stream.ingest.client import SHORTEST_TURN_BYTES, Client
 from heartward_stream.ingest.mqtt.connection import Publish
 
 MAX_WAITING_BYTES = 8 << 20
 # What one login may put in one commit.
 GATEWAY_TURN_BYTES = 1 << 18
 DEVICE_TURN_BYTES = 1 << 15
-SHORTEST_TURN_BYTES = 1 << 9
 DEVICE_BYTES_A_SECOND = 1 << 20
 """Holds once more than FEW_CLIENTS are connected, so that a flood leaves the processor to the rest of the path."""
 FEW_CLIENTS = 32
@@ -45,10 +44,11 @@ class Turns:
 
     def queue(self, client: Client, size: int) -> bool:
         """Note that a client has more messages waiting. Returns whether it may go on."""
+        if not self._queued:
+            self._arrived.set()
         self._queued[client] = None
         client.waiting_bytes += size
         self.waiting_bytes += size
-        self._arrived.set()
         return client.waiting_bytes < SHORTEST_TURN_BYTES or client.waiting_bytes < self.allowance(client)
 
     async def take(self) -> list[Turn]:
@@ -66,7 +66,8 @@ class Turns:
             turns.append((client, client.waiting))
             size += client.waiting_bytes
             by_login[client.login] += client.waiting_bytes
-            self._resume(client)
+            if client.waiting_bytes >= SHORTEST_TURN_BYTES:
+                self._resume(client)
             client.waiting, client.waiting_bytes = [], 0
         self.waiting_bytes -= size
         self._crowd, self.is_behind = len(by_login) or 1, size >= MAX_WAITING_BYTES // 2
@@ -75,7 +76,7 @@ class Turns:
     def _resume(self, client: Client) -> None:
         """At once, or when its login is back within its rate."""
         size = client.waiting_bytes
-        if size >= SHORTEST_TURN_BYTES and len(self._clients) > FEW_CLIENTS and client.login not in self._gateways:
+        if len(self._clients) > FEW_CLIENTS and client.login not in self._gateways:
             loop = asyncio.get_running_loop()
             rested = max(self._rested_at.get(client.login, 0), loop.time()) + size / DEVICE_BYTES_A_SECOND
             self._rested_at[client.login] = rested

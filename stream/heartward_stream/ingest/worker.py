@@ -1,6 +1,7 @@
 """The ingest part: messages, staff changes and ticks, all into the input log."""
 
 import asyncio
+import time
 
 from heartward.clinic.intake import Intake
 from heartward.core.records import Tick
@@ -27,7 +28,12 @@ async def run(site: Site) -> None:
         body = encode(Tick(site.now()))
         await inputs.append([(partition, body) for partition in range(site.partitions)])
 
+    async def relay() -> None:
+        # Every batch of messages does this too.
+        if time.monotonic() - intake.roster.refreshed_at >= CHANGES_SECONDS:
+            await intake.roster.refresh()
+
     async with asyncio.TaskGroup() as tasks:
         tasks.create_task(receiver.run())
-        tasks.create_task(forever("relay staff changes", intake.roster.refresh, CHANGES_SECONDS))
+        tasks.create_task(forever("relay staff changes", relay, CHANGES_SECONDS))
         tasks.create_task(forever("write ticks", tick))

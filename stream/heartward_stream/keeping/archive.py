@@ -25,7 +25,7 @@ FAILING_FOR = MINUTE
 # Between writes: short while they are cheap, and longer under load, where fewer and larger writes cost less.
 SHORTEST_PAUSE_SECONDS = 0.15
 LONGEST_PAUSE_SECONDS = 1.0
-PAUSE_TO_WORK = 20
+PAUSE_TO_WORK = 100
 
 Positions = dict[LogName, dict[int, int]]
 

@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from heartward.core.topics import MAX_MESSAGE_BYTES
 from heartward_stream.ingest.mqtt.wire import Fields, Packet, ProtocolError, Reason, packet, text, variable_integer
 
@@ -14,7 +16,6 @@ MAX_CONTROL_BYTES = 1 << 16
 """For anything but a publish, and for the part of a publish before its payload."""
 DEFAULT_KEEP_ALIVE = 600
 """Seconds, for a client that asks for none."""
-_TOPICS_REMEMBERED = 50_000
 _CONNACK_3 = {Reason.SUCCESS: 0, Reason.SERVER_UNAVAILABLE: 3, Reason.QUOTA_EXCEEDED: 3, Reason.BAD_LOGIN: 4}
 _UNSUPPORTED_VERSION = packet(Packet.CONNACK, b"\x00\x01")
 _NO_SHARED_SUBSCRIPTIONS_OR_IDENTIFIERS = b"\x2a\x00\x29\x00"
@@ -27,7 +28,11 @@ class State(Enum):
     CLOSED = auto()
 
 
-class Publish(NamedTuple):
+# Reaching an enum's member through its class is slow, and these are needed for every packet.
+_OPEN, _PUBLISH = State.OPEN, int(Packet.PUBLISH)
+
+
+class Publish(Struct, gc=False):
     topic: str
     payload: bytes
     qos: int = 0
@@ -63,76 +68,80 @@ Event = Publish | Connect | Subscribe | Unsubscribe | Reply
 
 
 class Connection:
+    __slots__ = ("_buffer", "_needed", "_to_discard", "_unreleased", "keep_alive", "state", "version", "will")
+
     def __init__(self) -> None:
         self.state = State.NEW
         self.version = 4
         self.keep_alive = 0
         self.will: Publish | None = None
         """To be published when the connection ends. A clean disconnect removes it."""
-        self._buffer = bytearray()
+        self._buffer: bytearray | None = None
         self._to_discard = 0
         self._unreleased: set[int] = set()
-        self._topics: dict[bytes, str] = {}
+        self._needed = 0
+        """How long the buffer must grow before its packet is whole."""
 
     def receive(self, data: bytes = b"") -> Iterator[Event]:
         """Stops after Connect: call `answer_connect`, then this again. Raises ProtocolError."""
-        buffer, at = self._buffer, 0
-        buffer += data
+        if self._buffer is not None:
+            self._buffer += data
+            if len(self._buffer) < self._needed:
+                return
+            data, self._buffer, self._needed = bytes(self._buffer), None, 0
+        at, end = min(self._to_discard, len(data)) if self._to_discard else 0, len(data)
+        self._to_discard -= at
         try:
-            while self.state is State.OPEN or self.state is State.NEW:
-                if self._to_discard:
-                    discarded = min(self._to_discard, len(buffer) - at)
-                    at, self._to_discard = at + discarded, self._to_discard - discarded
-                if (found := variable_integer(buffer, at + 1)) is None:
+            while at < end and (self.state is _OPEN or self.state is State.NEW):
+                if (found := variable_integer(data, at + 1)) is None:
                     return
-                head, (size, start) = buffer[at], found
-                is_publish = head >> 4 == Packet.PUBLISH and self.state is State.OPEN
+                head, (size, start) = data[at], found
+                is_publish = head >> 4 == _PUBLISH and self.state is _OPEN
                 kept = size
                 if size > MAX_CONTROL_BYTES:
                     if not is_publish:
                         raise ProtocolError(f"a packet of {size:,} bytes is too large")
                     kept = size if size <= MAX_MESSAGE_BYTES + MAX_CONTROL_BYTES else MAX_CONTROL_BYTES
-                if start + kept > len(buffer):
+                if start + kept > end:
+                    self._needed = start + kept - at
                     return
-                at, self._to_discard = start + kept, size - kept
-                body = bytes(buffer[start:at])
+                at, body = start + size, data[start : start + kept]
                 if event := self._publish(head, body, size) if is_publish else self._control(head, Fields(body)):
                     yield event
         except ProtocolError:
             self.state = State.CLOSED
             raise
         finally:
-            del buffer[:at]
+            if at < end:
+                self._buffer = bytearray(data[at:])
+            elif at > end:
+                self._to_discard = at - end
 
     def _publish(self, head: int, body: bytes, size: int) -> Publish:
         # Nearly every packet comes through here, so it slices the body itself.
-        qos = head >> 1 & 3
-        at = 2 + int.from_bytes(body[:2])
-        topic = self._topics.get(body[:at]) or self._new_topic(body[:at])
-        packet_id = 0
-        if qos:
-            packet_id = int.from_bytes(body[at : at + 2])
-            at += 2
-            if qos == 3 or not packet_id:
-                raise ProtocolError("a publish has QoS 3 or no packet id")
+        qos, packet_id, repeat = head >> 1 & 3, 0, False
+        try:
+            at = 2 + (body[0] << 8 | body[1])
+            topic = body[2:at].decode()
+            if qos:
+                packet_id = body[at] << 8 | body[at + 1]
+                at += 2
+        except (IndexError, UnicodeDecodeError):
+            raise ProtocolError("a publish is cut short, or its topic is not UTF-8") from None
+        if not topic or "+" in topic or "#" in topic or "\0" in topic:
+            raise ProtocolError("a publish has an empty topic, or one with a wildcard or a null")
+        if qos == 3 or (qos and not packet_id):
+            raise ProtocolError("a publish has QoS 3 or no packet id")
         if self.version == 5:
             properties, at = variable_integer(body, at) or (1, len(body))
             at += properties
         if at > len(body):
             raise ProtocolError("a publish is cut short")
-        repeat = qos == 2 and packet_id in self._unreleased
         if qos == 2:
+            repeat = packet_id in self._unreleased
             self._unreleased.add(packet_id)
         oversize = size - at if size - at > MAX_MESSAGE_BYTES else 0
-        return Publish(topic, body[at:], qos, packet_id, bool(head & 1), oversize, repeat)
-
-    def _new_topic(self, field: bytes) -> str:
-        topic = Fields(field).text()
-        if not topic or "+" in topic or "#" in topic:
-            raise ProtocolError("a publish has an empty topic or a wildcard")
-        if len(self._topics) < _TOPICS_REMEMBERED and len(field) < 128:
-            self._topics[field] = topic
-        return topic
+        return Publish(topic, body[at:], qos, packet_id, head & 1 == 1, oversize, repeat)
 
     def _control(self, head: int, fields: Fields) -> Event | None:
         handle = _TRANSITIONS.get((self.state, head))

@@ -36,7 +36,7 @@ class Reason(IntEnum):
     PAYLOAD_INVALID = 0x99
 
 
-def variable_integer(data: bytes | bytearray, at: int) -> tuple[int, int] | None:
+def variable_integer(data: bytes, at: int) -> tuple[int, int] | None:
     """The value and where it ends, or None if more bytes are needed."""
     value = 0
     for shift in (0, 7, 14, 21):
