@@ -144,14 +144,15 @@ def wait_for_logins(mosquitto):
     time.sleep(1)
 
 
-def run_heartward(scaled_out):
+def run_heartward(*tables):
+    """`tables` of the settings that name a server."""
     with Servers(durable=True) as servers:
-        settings = servers.fresh() if scaled_out else {}
+        settings = servers.fresh(*tables) if tables else {}
         installation = Installation(servers.folder / "home", settings, ["ingest", "engine", "history"])
         logins = enrol(installation.site)
         with installation:
-            port = servers["mqtt"].port if scaled_out else installation.mqtt_port
-            if scaled_out:
+            port = servers["mqtt"].port if "mqtt" in tables else installation.mqtt_port
+            if "mqtt" in tables:
                 wait_for_logins(servers["mqtt"])
             processes = installation.server.parts() | running(servers, settings)
             return uvloop.run(drive(port, logins, Heartward(installation), processes))
@@ -191,14 +192,17 @@ def describe(used, behind):
 def measure():
     load.allow_many_sockets()
     peers = {
-        "Mosquitto, Node-RED and InfluxDB": run_peer(path_peers.node_red, "mqtt", "history"),
-        "Mosquitto, Kafka, Quix Streams and InfluxDB": run_peer(path_peers.quix_streams, "mqtt", "log", "history"),
+        "Node-RED": run_peer(path_peers.node_red, "mqtt", "history"),
+        "Quix Streams": run_peer(path_peers.quix_streams, "mqtt", "log", "history"),
     }
+    stores = ("log", "database", "history", "board")
+    layouts = {"One machine's defaults": (), "Scaled out": ("mqtt", *stores), "Scaled out, own endpoint": stores}
     rows = []
-    for column, scaled_out in (("One machine's defaults", False), ("Scaled out", True)):
-        for way, ours in run_heartward(scaled_out).items():
-            for name, theirs in peers.items():
-                work = f"{column}, {way}: messages for each CPU-second"
-                ratio = sum(theirs[way][0].values()) / sum(ours[0].values())
-                rows.append(Row(work, describe(*ours), f"{name}: {describe(*theirs[way])}", ratio))
+    for layout, tables in layouts.items():
+        for way, ours in run_heartward(*tables).items():
+            cheapest = min(peers, key=lambda name: sum(peers[name][way][0].values()))
+            ratio = sum(peers[cheapest][way][0].values()) / sum(ours[0].values())
+            rows.append(Row(f"{layout}, {way}", describe(*ours), cheapest, ratio))
+    for name, ways in peers.items():
+        rows += [Row(f"{name}, {way}", "", describe(*theirs)) for way, theirs in ways.items()]
     return rows

@@ -22,10 +22,10 @@ from heartward_stream.erased import load_erased, without
 SAVE_SECONDS = 3.0
 WRITE_ROWS = 100_000
 FAILING_FOR = MINUTE
-# Between writes: short while they are cheap, and longer under load, where fewer and larger writes cost less.
+# Between writes: short on a small ward, and longer on a large one, where fewer and larger writes cost less.
 SHORTEST_PAUSE_SECONDS = 0.15
 LONGEST_PAUSE_SECONDS = 1.0
-PAUSE_TO_WORK = 100
+PAUSE_SECONDS_A_ROW = 0.002
 
 Positions = dict[LogName, dict[int, int]]
 
@@ -58,7 +58,7 @@ class Archive:
             await asyncio.to_thread(self._save)
             self._saved_at = started
         if caught_up:
-            pause = PAUSE_TO_WORK * (time.monotonic() - started)
+            pause = PAUSE_SECONDS_A_ROW * sum(map(_rows, records))
             await asyncio.sleep(min(max(pause, SHORTEST_PAUSE_SECONDS), LONGEST_PAUSE_SECONDS))
 
     async def _gather(self, name: LogName, positions: dict[int, int], records: list[Record]) -> bool:
@@ -79,7 +79,7 @@ class Archive:
             for entry in entries:
                 positions[entry.partition] = entry.offset + 1
                 record = await self._open(name, entry)
-                rows += 1 + len(getattr(record, "times", ()))
+                rows += _rows(record)
                 if isinstance(record, HistoryRecord | Erasure):
                     records.append(record)
         return False
@@ -134,3 +134,7 @@ class Archive:
         ]
         with self._site.database.write() as connection:
             upsert(connection, history_positions, rows)
+
+
+def _rows(record: Record | None) -> int:
+    return 1 + len(getattr(record, "times", ()))
