@@ -174,4 +174,4 @@ print(*{name.partition(".")[0] for name in set(sys.modules) - before} - sys.stdl
 """
     imported = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     libraries = {name for name in imported if not name.startswith(("heartward", "_"))}
-    assert libraries - {"typing_extensions"} == {"msgspec", "numpy", "paho"}
+    assert libraries - {"typing_extensions", "cython_runtime", "csimdjson"} == {"msgspec", "numpy", "paho", "simdjson"}
