@@ -120,9 +120,10 @@ class Endpoint:
         ]
         outcome = await until_done("store messages", partial(self._intake.accept, messages, self._site.now()))
         self._acknowledge(turns, messages, outcome)
-        self._linger.note((client for client, _ in turns), [message.device for message in messages], time.monotonic())
+        devices = {message.device for message in messages}
+        wait = self._linger.after((client for client, _ in turns), devices, time.monotonic())
         if self.turns.waiting_bytes < BUSY_BYTES:
-            await asyncio.sleep(self._linger.seconds)
+            await asyncio.sleep(wait)
 
     def _acknowledge(self, turns: list[Turn], messages: list[Message], outcome: Outcome) -> None:
         answers: defaultdict[Client, list[bytes]] = defaultdict(list)
