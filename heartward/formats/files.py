@@ -65,9 +65,10 @@ class Content(NamedTuple):
             return data
         from bs4 import UnicodeDammit
 
-        text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
-        if text.unicode_markup is None or text.contains_replacement_characters:
-            raise InputError("the file is not text in UTF-8, UTF-16 or Windows-1252")
+        # Any bytes are Latin-1, so the library never goes on to guess, or to replace characters.
+        text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "iso-8859-1"])
+        if text.unicode_markup is None or text.original_encoding == "iso-8859-1":
+            raise InputError("the file is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
         return text.unicode_markup.encode()
 
     def is_workbook(self) -> bool:

@@ -55,6 +55,13 @@ def rows(table):
     return table.frame.astype(object).where(table.frame.notna(), None).to_numpy().tolist()
 
 
+@pytest.mark.parametrize("content", ["名前,age\n山田\u3000太郎,63\n".encode("shift_jis"), bytes(range(256)) * 4])
+def test_another_encoding_is_refused_and_never_guessed(content, caplog):
+    with pytest.raises(InputError, match="save it as UTF-8"):
+        read_table(upload(content))
+    assert not caplog.records
+
+
 @pytest.mark.parametrize("content", SAVED.values(), ids=SAVED)
 def test_a_table_is_the_same_however_it_was_saved(content):
     table = read_table(upload(content))
