@@ -80,3 +80,12 @@ def test_the_page_compares_two_plans_with_no_network(unwell, fixed, tmp_path, pa
         page.locator(".legendtext").all_text_contents()
     )
     assert len(requests) == 1
+
+
+def test_only_an_earlier_result_is_overwritten(unwell, tmp_path):
+    (other := tmp_path / "other.csv").write_bytes(unwell.read_bytes())
+    for option in ("--alarms", "--report"):
+        assert "overwritten" in heartward("replay", option, other, unwell, status=2).stderr
+    assert other.read_bytes() == unwell.read_bytes()
+    for _ in range(2):
+        heartward("replay", unwell, "--alarms", tmp_path / "out.csv", "--report", tmp_path / "out.html")

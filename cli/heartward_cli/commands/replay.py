@@ -34,7 +34,7 @@ def replay(
 
     from heartward.reports import replay as backtests
 
-    _check_outputs([alarms, report], [*files, plan, compare])
+    _check_outputs([(alarms, ",".join(backtests.COLUMNS)), (report, "<!doctype html>")], [*files, plan, compare])
     plans = [backtests.NamedPlan.read(file) for file in ([plan, compare] if compare else [plan])]
     options = read_options(timezone, unit, dayfirst, columns, patient, sheet)
     results = list(backtests.replay_files(files, options, plans, charts=report is not None))
@@ -60,11 +60,21 @@ def replay(
         raise InputError(f"left out {len(files) - len(replayed)} of {len(files)} files: {problems}")
 
 
-def _check_outputs(outputs: list[Path | None], inputs: list[Path | None]) -> None:
+def _check_outputs(outputs: list[tuple[Path | None, str]], inputs: list[Path | None]) -> None:
+    """Each output comes with how its text starts, because `--alarms *.csv` names a recording as the output."""
     taken = {file.resolve() for file in inputs if file}
-    for output in filter(None, outputs):
+    for output, start in outputs:
+        if output is None:
+            continue
         if output.resolve() in taken:
             raise InputError(f"{output} is named twice, and would be overwritten")
         if not output.parent.is_dir():
             raise InputError(f"{output}: there is no folder {output.parent}")
+        if output.is_file() and not _may_replace(output, start):
+            raise InputError(f"{output} is not an earlier result of replay, and would be overwritten")
         taken.add(output.resolve())
+
+
+def _may_replace(file: Path, start: str) -> bool:
+    with file.open(encoding="utf-8-sig", errors="replace") as stream:
+        return stream.read(1000).lstrip()[: len(start)] in ("", start)
