@@ -52,7 +52,11 @@ def load_settings(home: Path) -> Settings:
     except FileNotFoundError:
         raise InputError(f"{home} holds no {FILE_NAME}; run `heartward init --home {home}` first") from None
     except ValidationError as error:
-        faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
+        faults = (
+            f"{'.'.join(map(str, fault['loc']))}: "
+            + ("no such setting" if fault["type"] == "extra_forbidden" else fault["msg"].removeprefix("Value error, "))
+            for fault in error.errors()
+        )
         raise InputError(f"{path}: {'; '.join(faults)}") from None
     except ValueError as error:
         raise InputError(f"{path}: {error}") from None

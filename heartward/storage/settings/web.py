@@ -1,15 +1,18 @@
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
+from heartward.core.channels import check_url
 from heartward.storage.settings.section import Section
 
 
 class WebSettings(Section):
     host: str = Field("127.0.0.1", description="The address that the pages and the API listen on.")
     port: int = Field(8000, ge=0, le=65535)
-    public_url: str | None = Field(None, description="The address that people use, for links in pages.")
+    public_url: Annotated[str, AfterValidator(check_url)] | None = Field(
+        None, description="The address that people use, for links in pages."
+    )
     certificate: Path | None = Field(None, description="A PEM certificate chain. With `key`, turns on TLS.")
     key: Path | None = None
     session_hours: float = Field(13, gt=0, le=24 * 31, description="How long a login lasts.")
