@@ -38,7 +38,7 @@ def run_demo(home: Path, http_port: int | None, mqtt_port: int | None) -> None:
         raise InputError(f"{home} has patients of its own; give the demo a folder to itself")
     tell("Starting. The first run also compiles the alarm engine.")
     with serving.start(site, PARTS) as supervisor:
-        config = gateway_config(site, ward, home / "spool")
+        config = gateway_config(site, ward, home / "spool", site.settings.mqtt.address)
         asyncio.run(fill_past(site, ward, start))
         if not serving.wait_until_ready(site, supervisor, PARTS):
             return

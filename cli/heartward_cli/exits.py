@@ -14,5 +14,6 @@ def exit_on_error() -> Iterator[None]:
     try:
         yield
     except (HeartwardError, OSError) as error:
-        print(f"heartward: {error}", file=sys.stderr)
+        message = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else error
+        print(f"heartward: {message}", file=sys.stderr)
         sys.exit(2 if isinstance(error, _MISTAKES) else 1)

@@ -1,7 +1,7 @@
 """A config for a newly added device or gateway, ready to run."""
 
 import json
-from collections.abc import Sequence
+from pathlib import Path
 
 from heartward_edge.config import is_exposed
 
@@ -31,20 +31,16 @@ _EXAMPLES = """
 """
 
 
-def render_config(
-    server: str, login: str, password: str, devices: Sequence[str] = (), ca_file: str | None = None
-) -> str:
-    """`devices` are a gateway's own; a lone device has none. As printed, the agent reads JSON lines from its input."""
+def render_config(server: str, login: str, password: str, ca_file: Path | None = None) -> str:
+    """As printed, the agent reads JSON lines from its input."""
     lines = [f"server = {_quoted(server)}", f"id = {_quoted(login)}", f"password = {_quoted(password)}"]
     if ca_file:
-        lines.append(f"ca_file = {_quoted(ca_file)}")
+        lines.append(f"ca_file = {_quoted(str(ca_file))}  # Copy it to the agent's machine.")
     if is_exposed(server):
         lines.append("unencrypted = true  # The server has no TLS: use it only on a network that you trust.")
-    lines += ["", "[[sources]]", 'kind = "stdin"']
-    if not devices:
-        lines.append(f"device = {_quoted(login)}")
+    lines += ["", "[[sources]]", 'kind = "stdin"', f"device = {_quoted(login)}"]
     heading = "# Run with: heartward edge run FILE. Keep this file private, because it holds a password."
-    return "\n".join([heading, *lines, _EXAMPLES.format(device=_quoted(devices[0] if devices else login))])
+    return "\n".join([heading, *lines, _EXAMPLES.format(device=_quoted(login))])
 
 
 def _quoted(text: str) -> str:

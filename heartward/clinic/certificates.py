@@ -15,6 +15,7 @@ from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 from heartward.core.clock import DAY, from_datetime, to_datetime
 from heartward.core.errors import InputError
 from heartward.storage.settings import FILE_NAME, load_settings
+from heartward.storage.site import Site
 
 FOLDER = "certificates"
 AUTHORITY = f"{FOLDER}/authority.pem"
@@ -47,6 +48,13 @@ def make_certificates(home: Path, hosts: Sequence[str], now: int) -> None:
     for table in ("web", "mqtt"):
         settings.setdefault(table, {}).update(_SERVER)
     (home / FILE_NAME).write_text(settings.as_string(), "utf-8")
+
+
+def own_authority(site: Site) -> Path | None:
+    """What a device must trust, if the MQTT endpoint's certificate was made here."""
+    mqtt = site.settings.mqtt
+    made_here = mqtt.url == "builtin:" and mqtt.certificate == Path(_SERVER["certificate"])
+    return site.home.absolute() / AUTHORITY if made_here else None
 
 
 def certificate_expiry(file: Path) -> int:

@@ -12,6 +12,7 @@ from heartward.clinic.credentials import hash_password, new_secret
 from heartward.clinic.tokens import TokenKind, mint
 from heartward.core.errors import ConflictError, InputError, NotFoundError
 from heartward.storage.changes import next_revision
+from heartward.storage.health import running_address
 from heartward.storage.site import Site
 from heartward.storage.tables import staff
 from heartward.storage.tables.staff import memberships, tokens, users
@@ -93,9 +94,10 @@ def issue_token(site: Site, actor: Actor, user: str, label: str = "") -> str:
 
 def login_link(site: Site, user: str) -> str:
     """An address that logs the user in. Only for whoever can read the installation's folder."""
+    address = running_address(site, "web") or site.settings.web.address
     with site.database.write() as connection:
         _require_active(connection, user)
-        return f"{site.settings.web.address}/login?link={mint(connection, site, user, TokenKind.LINK)}"
+        return f"{address}/login?link={mint(connection, site, user, TokenKind.LINK)}"
 
 
 def _find(connection: Connection, user: str) -> Row[Any]:

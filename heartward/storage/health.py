@@ -37,6 +37,18 @@ def stalled_partitions(connection: Connection, now: int) -> list[int]:
     return list(connection.scalars(stalled.order_by(partitions.c.number)))
 
 
+def running_address(site: Site, part: str) -> str | None:
+    """Where a live part says that it listens. `serve`'s options can put it elsewhere than the settings do."""
+    alive = (heartbeats.c.part == part, heartbeats.c.time >= site.now() - STALLED_AFTER)
+    with site.database.read() as connection:
+        address: str | None = connection.scalar(select(heartbeats.c.address).where(*alive))
+    return address
+
+
+def mqtt_address(site: Site) -> str:
+    return running_address(site, "ingest") or site.settings.mqtt.address
+
+
 def model_token(site: Site) -> str:
     return site.settings.models.token or hmac.new(site.secret.encode(), b"models", "sha256").hexdigest()
 

@@ -6,8 +6,10 @@ from msgspec.structs import replace
 
 from heartward.clinic import devices, patients, plans
 from heartward.clinic.access import OPERATOR
+from heartward.clinic.certificates import own_authority
 from heartward.core.errors import InputError
 from heartward.core.plans import DEFAULT_PROFILE
+from heartward.storage.health import mqtt_address
 from heartward.storage.site import Site
 from heartward_edge.config import Config
 from heartward_simulators.ward import Patient, Ward
@@ -19,7 +21,7 @@ def gateway_config(
     site: Site, ward: Ward, spool: Path, server: str | None = None, ca_file: Path | None = None
 ) -> Config:
     """Enrols the ward, and gives the login of the one gateway that sends for all of it."""
-    server = server or site.settings.mqtt.address
+    server, ca_file = server or mqtt_address(site), ca_file or own_authority(site)
     try:
         login = Config(server=server, id=GATEWAY, password="", spool=spool, ca_file=ca_file, unencrypted=True)
     except ValueError as error:

@@ -5,7 +5,10 @@ import sys
 import pytest
 from typer.testing import CliRunner
 
+from heartward.core import clock
 from heartward.core.errors import InputError
+from heartward.storage.health import beat
+from heartward.storage.site import Site
 from heartward_cli.main import app
 from tests.support.programs import heartward
 
@@ -33,6 +36,19 @@ def test_help_imports_nothing_heavy():
 def test_a_mistake_exits_2_with_one_line(tmp_path, arguments, message):
     (line,) = heartward(*arguments, "--home", tmp_path, status=2).stderr.splitlines()
     assert message in line
+
+
+def test_a_missing_file_is_named_plainly(tmp_path):
+    assert heartward("read", "x.csv", cwd=tmp_path, status=2).stderr == "heartward: x.csv: No such file or directory\n"
+
+
+@pytest.mark.parametrize(("age", "web", "mqtt"), [(0, 8123, 1999), (clock.HOUR, 8000, 1883)])
+def test_printed_addresses_are_those_of_a_running_server(run, tmp_path, age, web, mqtt):
+    with Site(tmp_path).database.write() as connection:
+        beat(connection, "web", clock.now() - age, "http://127.0.0.1:8123")
+        beat(connection, "ingest", clock.now() - age, "mqtt://127.0.0.1:1999")
+    assert run("users link admin").startswith(f"http://127.0.0.1:{web}/login")
+    assert run("devices add d1 --json")["server"] == f"mqtt://127.0.0.1:{mqtt}"
 
 
 def test_a_stay_from_admission_to_erasure(run, tmp_path):

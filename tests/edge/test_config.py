@@ -28,7 +28,7 @@ def test_a_printed_config_loads_as_it_is(tmp_path_factory, password):
 
 
 def test_the_printed_examples_load_once_uncommented(tmp_path):
-    text = re.sub(r"(?m)^# (?=\[|\w+ = )", "", render_config("mqtts://ward.example", "g1", "p", ["d1"]))
+    text = re.sub(r"(?m)^# (?=\[|\w+ = )", "", render_config("mqtts://ward.example", "g1", "p"))
     config = load(tmp_path, text)
     assert len(config.sources) == 5
     assert config.offline.command

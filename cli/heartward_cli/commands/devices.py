@@ -19,19 +19,20 @@ def add(
     as_json: AsJson = False,
 ) -> None:
     """Add a device, and print a ready config for the edge agent. Its password is shown only now."""
-    from heartward.clinic import access, devices
+    from heartward.clinic import access, certificates, devices
+    from heartward.storage.health import mqtt_address
     from heartward_edge.template import render_config
 
     site, units = open_site(home), pairs("--unit", unit)
     password = devices.add_device(site, access.OPERATOR, device, patient, gateway=gateway, units=units)
-    server = site.settings.mqtt.address
+    server = mqtt_address(site)
     if as_json:
         print_json({"id": device, "patient": patient, "password": password, "server": server})
     elif units:
         print(f"server: {server}\nid: {device}\npassword: {password}")
         tell("There is no agent config for it: the agent converts units itself, and they would be converted twice.")
     else:
-        print(render_config(server, device, password), end="")
+        print(render_config(server, device, password, certificates.own_authority(site)), end="")
 
 
 @group.command("list")
