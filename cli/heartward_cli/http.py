@@ -6,18 +6,10 @@ from pathlib import Path
 import uvicorn
 from starlette.types import ASGIApp
 
+from heartward.clinic.listeners import listen as listen
 from heartward.core.errors import InputError
 
 SHUTDOWN_SECONDS = 1
-
-
-def listen(setting: str, host: str, port: int) -> socket.socket:
-    try:
-        return socket.create_server(
-            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048
-        )
-    except OSError as error:
-        raise InputError(f"{setting}: cannot listen on {host}:{port}: {error}") from error
 
 
 def address(listener: socket.socket) -> str:

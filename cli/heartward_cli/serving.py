@@ -9,6 +9,7 @@ from pathlib import Path
 
 import structlog
 
+from heartward.clinic.listeners import fixed_ports, listen
 from heartward.clinic.upgrading import upgrade
 from heartward.core.errors import InputError, UnavailableError
 from heartward.storage import checks
@@ -41,8 +42,16 @@ def chosen_parts(only: str | None) -> Sequence[str]:
 
 def start(site: Site, parts: Sequence[str]) -> Supervisor:
     configure_logs("supervisor")
+    _check_ports(site, parts)
     _check_stores(site, parts)
     return Supervisor(site.home, parts)
+
+
+def _check_ports(site: Site, parts: Sequence[str]) -> None:
+    """Before anything starts: what holds them may be this installation, whose heartbeats would pass for ours."""
+    for part, port in fixed_ports(site.settings).items():
+        if part in parts:
+            listen(*port).close()
 
 
 def _check_stores(site: Site, parts: Sequence[str]) -> None:

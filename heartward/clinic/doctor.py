@@ -1,9 +1,7 @@
 """Examines an installation, running or not, and says how to mend what is wrong. It changes nothing."""
 
 import ctypes
-import os
 import shutil
-import socket
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing
@@ -14,9 +12,10 @@ from typing import NamedTuple
 from sqlalchemy import func, select
 
 from heartward.clinic.certificates import AUTHORITY, RENEW_WITHIN, certificate_expiry
+from heartward.clinic.listeners import fixed_ports, listen
 from heartward.clinic.notices import why_no_channel
 from heartward.core.clock import SECOND, iso
-from heartward.core.errors import HeartwardError
+from heartward.core.errors import HeartwardError, InputError
 from heartward.storage import checks, health
 from heartward.storage.migrations import is_behind
 from heartward.storage.settings import FILE_NAME
@@ -71,6 +70,9 @@ def _settings(site: Site) -> Iterator[Finding]:
         if listener.host not in _LOOPBACK and listener.certificate is None:
             fix = "Run `heartward certificates HOST`, unless a proxy in front does TLS."
             yield Finding(f"{table}.host", Verdict.WARNING, f"it listens on {listener.host} without TLS", fix)
+    if site.settings.web.host in ("0.0.0.0", "::") and not site.settings.web.public_url:
+        seen = f"the links in pages lead to {site.settings.web.address}, which nobody else can open"
+        yield Finding("web.public_url", Verdict.WARNING, seen, "Set it to the address that people use.")
 
 
 def _disk(site: Site) -> Finding:
@@ -149,11 +151,9 @@ def _service(site: Site) -> Iterator[Finding]:
 
 
 def _ports(site: Site) -> Iterator[Finding]:
-    for table in ("web", "mqtt") if site.settings.mqtt.url == "builtin:" else ("web",):
-        listener = getattr(site.settings, table)
+    for setting, host, port in fixed_ports(site.settings).values():
         try:
-            family = socket.AF_INET6 if ":" in listener.host else socket.AF_INET
-            socket.create_server((listener.host, listener.port), family=family).close()
-        except OSError as error:
-            seen = f"{listener.host}:{listener.port}: {os.strerror(error.errno or 0)}"
-            yield Finding(f"{table}.port", Verdict.FAULT, seen, "Stop what holds the port, or choose another.")
+            listen(setting, host, port).close()
+        except InputError as error:
+            seen = str(error).removeprefix(f"{setting}: ")
+            yield Finding(setting, Verdict.FAULT, seen, "Stop what holds the port, or choose another.")

@@ -46,6 +46,19 @@ def test_a_port_in_use_stops_the_start_and_names_the_setting(tmp_path):
         assert "mqtt.port" in heartward("serve", "--home", tmp_path, "--only", "ingest", status=2, timeout=120).stderr
 
 
+def test_a_second_serve_stops_without_saying_ready(tmp_path):
+    with Installation(tmp_path, parts=["ingest"]):
+        (line,) = heartward("serve", "--home", tmp_path, "--only", "ingest", status=2, timeout=120).stderr.splitlines()
+    assert "mqtt.port" in line
+
+
+def test_the_doctor_finds_links_that_nobody_can_open(tmp_path, monkeypatch):
+    Installation(tmp_path, {"web": {"host": "0.0.0.0"}})
+    assert "0.0.0.0" in findings(tmp_path, "warning")["web.public_url"].seen
+    monkeypatch.setenv("HEARTWARD_WEB__PUBLIC_URL", "https://ward.example")
+    assert "web.public_url" not in findings(tmp_path, "warning")
+
+
 def test_one_command_turns_tls_on_for_devices_and_browsers(tmp_path):
     installation = Installation(tmp_path)
     heartward("certificates", "ward.example", "--home", tmp_path)
@@ -58,6 +71,11 @@ def test_one_command_turns_tls_on_for_devices_and_browsers(tmp_path):
         password = installation.admit("p1", "d1")
         with device(installation.mqtt_port, "d1", password, ca_file=tmp_path / AUTHORITY) as sender:
             assert sender.send({"heart_rate": 70}) == "Success"
+        config = heartward("devices", "add", "d2", "--patient", "p1", "--home", tmp_path).stdout
+        (tmp_path / "agent.toml").write_text(config)
+        sent = heartward("edge", "run", tmp_path / "agent.toml", input='{"spo2": 97}', timeout=60)
+        assert "Every reading has its receipt" in sent.stderr
+        heartward("simulate", "--home", tmp_path, "--patients", 1, "--for", "2s", timeout=60)
         address = f"https://127.0.0.1:{installation.http_port}/readyz"
         assert httpx.get(address, verify=trusting, trust_env=False).status_code == 200
         with pytest.raises(httpx.ConnectError):
