@@ -35,21 +35,7 @@ class SourceTable(Table, frozen=True, kw_only=True, tag_field="kind"):
         return None
 
 
-class FileSource(SourceTable, frozen=True, kw_only=True):
-    """The settings of `heartward read`."""
-
-    timezone: str | None = None
-    units: dict[str, str] = {}
-    dayfirst: bool | None = None
-    map: dict[str, str] = {}
-    patient: str | None = None
-    sheet: str | None = None
-
-    def __post_init__(self) -> None:
-        ReadOptions(self.timezone, self.units)
-
-
-class RecordingSource(FileSource, frozen=True, kw_only=True, tag="recording"):
+class RecordingSource(ReadOptions, SourceTable, frozen=True, kw_only=True, tag="recording"):
     device: DeviceId
     file: Path
     speed: Annotated[float, Meta(gt=0)] | Literal["max"] = "max"
@@ -61,7 +47,7 @@ class RecordingSource(FileSource, frozen=True, kw_only=True, tag="recording"):
             raise ValueError("shift_to_now needs a speed, such as speed = 1")
 
 
-class FolderSource(FileSource, frozen=True, kw_only=True, tag="folder"):
+class FolderSource(ReadOptions, SourceTable, frozen=True, kw_only=True, tag="folder"):
     device: DeviceId
     folder: Path
 

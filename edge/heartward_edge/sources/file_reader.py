@@ -9,16 +9,16 @@ from pathlib import Path
 import msgspec
 
 from heartward.core.errors import HeartwardError, InputError
+from heartward.formats.options import ReadOptions
 from heartward_edge.chunks import Chunk, chunks_of
-from heartward_edge.config import FileSource
 
 _LENGTH_BYTES = 4
 
 log = logging.getLogger(__name__)
 
 
-async def read_chunks(path: Path, settings: FileSource) -> AsyncGenerator[Chunk]:
-    options = msgspec.json.encode({name: getattr(settings, name) for name in FileSource.__struct_fields__})
+async def read_chunks(path: Path, settings: ReadOptions) -> AsyncGenerator[Chunk]:
+    options = msgspec.json.encode({name: getattr(settings, name) for name in ReadOptions.__struct_fields__})
     pipe = asyncio.subprocess.PIPE
     child = await asyncio.create_subprocess_exec(
         sys.executable, "-P", "-m", __name__, path, options, stdin=asyncio.subprocess.DEVNULL, stdout=pipe, stderr=pipe
@@ -43,7 +43,7 @@ async def read_chunks(path: Path, settings: FileSource) -> AsyncGenerator[Chunk]
 
 
 def _write_chunks(path: str, options: str) -> None:
-    from heartward.formats.recordings import ReadOptions, read_recording
+    from heartward.formats.recordings import read_recording
 
     try:
         recording = read_recording(Path(path), msgspec.json.decode(options, type=ReadOptions))
