@@ -19,6 +19,13 @@ from tests.support.programs import HEARTWARD, eventually, free_port
 START_SECONDS = 180
 
 
+def found_with(home, settings, partitions):
+    """`settings` are tables of heartward.toml. Returns the first admin."""
+    home.mkdir(parents=True, exist_ok=True)
+    (home / "heartward.toml").write_text(tomlkit.dumps(settings))
+    return found(home, partitions)
+
+
 class Server:
     """One `heartward serve`."""
 
@@ -64,9 +71,7 @@ class Installation:
         for table in ("web", "mqtt"):
             settings[table] = {"port": free_port(), **settings.get(table, {})}
         self.http_port, self.mqtt_port = settings["web"]["port"], settings["mqtt"]["port"]
-        home.mkdir(parents=True, exist_ok=True)
-        (home / "heartward.toml").write_text(tomlkit.dumps(settings))
-        self.admin = found(home, partitions)
+        self.admin = found_with(home, settings, partitions)
         self.site = Site(home)
         self.url = f"http://127.0.0.1:{self.http_port}"
         headers = {"Authorization": f"Bearer {self.admin.token}"}

@@ -3,10 +3,9 @@
 import importlib.util
 
 import pytest
-import tomlkit
 
-from heartward.clinic.founding import found
 from heartward.storage.site import Site
+from tests.support.installation import found_with
 from tests.support.servers import Servers
 from tests.support.servers_process import MissingProgramError
 
@@ -43,9 +42,7 @@ def new_site(tmp_path):
 
     def make(settings, partitions=4, **options):
         home = tmp_path / f"site-{len(sites)}"
-        home.mkdir()
-        (home / "heartward.toml").write_text(tomlkit.dumps(settings))
-        found(home, partitions)
+        found_with(home, settings, partitions)
         sites.append(Site(home, **options))
         return sites[-1]
 
