@@ -109,6 +109,15 @@ def test_without_the_engine_it_is_alive_but_not_ready(new_site, serve):
     assert "p1" not in metrics.text
 
 
+def test_metrics_count_rejects(new_site, serve):
+    site = new_site({})
+    patients.admit(site, OPERATOR, [patients.Admission(id="p1")])
+    api = serve(site)
+    assert "heartward_rejects 0.0" in api.get(api.base_url.join("/metrics")).text
+    api.post("/patients/p1/readings", json={"heart_rate": 72, "spo2": 300, "temperature": 98.6}).raise_for_status()
+    assert "heartward_rejects 2.0" in api.get(api.base_url.join("/metrics")).text
+
+
 def test_the_web_part_starts_without_the_slow_libraries():
     script = """
 import sys
