@@ -46,7 +46,7 @@ class HDSAE(BeliefMachine):
 
     def _refined(self, features: nn.Module, X: Matrix) -> nn.Module:
         encoder = SparseAutoencoder(max_epochs=min(30, self.max_epochs), random_state=self.random_state)
-        self.autoencoder_ = encoder.fit(run(features, X))
+        encoder.fit(run(features, X))
         return nn.Sequential(features, encoder.module_)
 
 

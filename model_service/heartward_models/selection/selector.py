@@ -64,7 +64,7 @@ class SwarmSelector(Selector):
     def _choose(self, X: Matrix, y: Labels) -> Mask:
         search = self.search(fitness := self.fitness(X, y))
         self.fitness_, self.convergence_ = search.best_score, search.convergence
-        self.objective_, self.subsets_scored_ = fitness.objective, len(fitness.scores)
+        self.objective_ = fitness.objective
         return search.best > 0
 
 
