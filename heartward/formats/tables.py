@@ -100,10 +100,10 @@ def _numbers(
 
 
 def _words(table: Table, name: str, texts: list[str], counts: list[int]) -> list[str | None]:
-    """`Male`, `male` and `MALE` are one answer, in its most common spelling."""
+    """`Male`, `male` and `MALE` are one answer, in its most common spelling, or else its plainest."""
     keys = [" ".join(unicodedata.normalize("NFKC", text).casefold().rstrip(".").split()) for text in texts]
     usual: dict[str, str] = {}
-    for index in sorted(range(len(texts)), key=lambda index: -counts[index]):
+    for index in sorted(range(len(texts)), key=lambda index: (-counts[index], len(texts[index].encode()))):
         usual.setdefault(keys[index], texts[index])
     words = [None if text.lower() in MISSING else usual[key] for text, key in zip(texts, keys, strict=True)]
     if changed := [(text, word) for text, word in zip(texts, words, strict=True) if word not in (None, text)]:

@@ -55,6 +55,11 @@ def rows(table):
     return table.frame.astype(object).where(table.frame.notna(), None).to_numpy().tolist()
 
 
+@pytest.mark.parametrize("odd", ["male.", "ｍａｌｅ"])
+def test_an_odd_spelling_does_not_replace_a_plain_one_that_is_as_common(odd):
+    assert rows(read_table(upload(f"sex,age\n{odd},63\nmale,58\n"))) == [["male", 63], ["male", 58]]
+
+
 @pytest.mark.parametrize("content", ["名前,age\n山田\u3000太郎,63\n".encode("shift_jis"), bytes(range(256)) * 4])
 def test_another_encoding_is_refused_and_never_guessed(content, caplog):
     with pytest.raises(InputError, match="save it as UTF-8"):
