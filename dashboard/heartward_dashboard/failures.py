@@ -40,6 +40,8 @@ def _describe(error: Exception) -> tuple[int, str, dict[str, str]]:
         return error.status_code, error.detail, dict(error.headers or {})
     if isinstance(error, RequestValidationError):
         faults = error.errors()[:FAULTS_NAMED]
+        if faults[0]["type"] == "json_invalid":
+            return 422, f"malformed JSON: {faults[0]['ctx']['error']}", {}
         named = (f"{'.'.join(map(str, fault['loc'][1:])) or 'body'}: {fault['msg']}" for fault in faults)
         return 422, "; ".join(named), {}
     return status_of(error), str(error), {"Retry-After": "2"} if isinstance(error, UnavailableError) else {}

@@ -57,6 +57,7 @@ def test_a_mistake_gets_one_sentence_that_names_it(running, team):
     for method, path, options, status, named in [
         ("POST", "/patients", {"json": {"id": patient}}, 409, "exists already"),
         ("POST", "/patients", {"json": {"id": "p", "nmae": "x"}}, 422, "nmae"),
+        ("POST", "/patients", {"content": "{'id': 1}", "headers": {"Content-Type": "application/json"}}, 422, "quotes"),
         (
             "POST",
             "/patients",
