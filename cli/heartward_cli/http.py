@@ -6,7 +6,6 @@ from pathlib import Path
 import uvicorn
 from starlette.types import ASGIApp
 
-from heartward.clinic.listeners import listen as listen
 from heartward.core.errors import InputError
 
 SHUTDOWN_SECONDS = 1

@@ -17,6 +17,7 @@ from typing import Any
 import structlog
 import uvloop
 
+from heartward.clinic.listeners import listen
 from heartward.core.clock import SECOND
 from heartward.core.errors import InputError
 from heartward.storage import health
@@ -52,19 +53,20 @@ def _exit_when_hung() -> None:
 def _prepare(part: str, site: Site) -> tuple[Coroutine[Any, Any, None], str | None]:
     """The part's work, and the address at which others reach it."""
     if part in WORKERS:
-        return importlib.import_module(WORKERS[part]).run(site), None
+        address = site.settings.mqtt.address if part == "ingest" else None
+        return importlib.import_module(WORKERS[part]).run(site), address
     from heartward_cli import http
 
     if part == "web":
         from heartward_dashboard.app import create_app as create_dashboard
 
         web = site.settings.web
-        listener = http.listen("web.port", web.host, web.port)
+        listener = listen("web.port", web.host, web.port)
         tls = [path and site.home / path for path in (web.certificate, web.key)]
         return http.serve(create_dashboard(site), listener, *tls), web.address
     from heartward_models.service import create_app as create_service
 
-    listener = http.listen("models.port", site.settings.models.host, site.settings.models.port)
+    listener = listen("models.port", site.settings.models.host, site.settings.models.port)
     return http.serve(create_service(site.home / "models", health.model_token(site)), listener), http.address(listener)
 
 

@@ -1,6 +1,8 @@
 import json
 import subprocess
 import sys
+import tomllib
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
@@ -28,6 +30,11 @@ def test_help_imports_nothing_heavy():
     script = "import sys, heartward_cli.main; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert not {"numpy", "sqlalchemy", "pydantic", "msgspec", "asyncio"} & set(loaded)
+
+
+def test_the_version_is_the_projects():
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+    assert heartward("--version").stdout == project["version"] + "\n"
 
 
 @pytest.mark.parametrize(

@@ -52,6 +52,15 @@ def test_a_second_serve_stops_without_saying_ready(tmp_path):
     assert "mqtt.port" in line
 
 
+def test_a_new_device_is_told_the_port_that_is_served_on(tmp_path):
+    installation, port = Installation(tmp_path), free_port()
+    installation.start(["ingest"], environment={"HEARTWARD_MQTT__PORT": str(port)})
+    try:
+        assert f"mqtt://127.0.0.1:{port}" in heartward("devices", "add", "d1", "--home", tmp_path).stdout
+    finally:
+        installation.stop()
+
+
 def test_the_doctor_finds_links_that_nobody_can_open(tmp_path, monkeypatch):
     Installation(tmp_path, {"web": {"host": "0.0.0.0"}})
     assert "0.0.0.0" in findings(tmp_path, "warning")["web.public_url"].seen

@@ -103,10 +103,11 @@ def serve(
 
     import uvloop
 
+    from heartward.clinic.listeners import listen
     from heartward_cli import http
     from heartward_models.service import create_app
 
-    listener = http.listen("--port", host, port)
+    listener = listen("--port", host, port)
     if not token and not ip_address(listener.getsockname()[0]).is_loopback:
         raise InputError(f"listening on {host} needs a token: set HEARTWARD_MODELS_TOKEN")
     service = create_app(home / "models", token or None)
