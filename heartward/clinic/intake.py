@@ -25,7 +25,6 @@ from heartward.storage.site import Site
 
 # In place of a device, for readings that staff enter. No real id starts with a bracket.
 API_DEVICE = "(api)"
-MANUAL_DEVICE = "(manual)"
 UPLOAD_DEVICE = "(upload)"
 
 UPLOAD_ROWS_AT_ONCE = 1 << 16

@@ -16,6 +16,8 @@ from heartward.core.signals import Signal
 
 UNSTATED = -1
 """In place of a time that nobody gave."""
+MANUAL_DEVICE = "(manual)"
+"""The source of readings that a person took and entered."""
 RECORD_ROWS = 2048
 """Keeps a log record under Kafka's limit of 1 MiB."""
 

@@ -43,7 +43,7 @@ def physiological(event: Event, plan: Plan, risk_model: str | None) -> str:
     if signal is Signal.WEIGHT and (dry := plan.heart_failure.dry_weight):
         why = f"which is {_amount(signal, abs(event.limit - dry))} {side} the dry weight of {_amount(signal, dry)}"
     elif event.limit != event.reference:
-        why = f"the hard limit of {_amount(signal, event.reference)}{_tightened(risk_model)}"
+        why = f"the hard limit{_tightened(risk_model)} from {_amount(signal, event.reference)}"
     return f"{label} is {seen}, {side} {limit}{_for(event.lasted)}, {why}."
 
 

@@ -12,6 +12,7 @@ from heartward.core.alarms import AlarmChange
 from heartward.core.errors import InputError
 from heartward.core.frames import Indexes
 from heartward.core.plans import Plan, parse_plan
+from heartward.core.records import MANUAL_DEVICE
 from heartward.engine.rules import book
 from heartward.engine.rules.book import COLUMNS, TERMS, WATCH
 from heartward.engine.rules.state import FEED, PATIENT, STREAM, TRACK
@@ -115,6 +116,7 @@ class Ward:
                 self.senders.append(device)
                 self.feeds, self.streams = _holding(self.feeds, feed), _holding(self.streams, feed)
             self.feeds["patient"][feed] = row
+            self.feeds["manual"][feed] = device == MANUAL_DEVICE
             self._feed_rows[patient, device] = self.devices[row][device] = feed
             if len(self.devices[row]) > MAX_DEVICES:
                 self.crowded.add(row)

@@ -17,7 +17,7 @@ from heartward.engine.rules import state
 from heartward.engine.ward import VERSION
 from tests.support.bedside import START, Bedside, frame
 
-LAYOUTS = {1: "e18c70beb134"}
+LAYOUTS = {1: "74987cbbb1f4"}
 
 
 def test_the_stored_layout_changes_only_with_its_version():

@@ -183,6 +183,21 @@ def test_only_the_plans_own_models_tighten_a_limit(model, probability, limit):
     assert len(bed.physiological) == (limit < 122)
 
 
+@pytest.mark.parametrize("every", [2 * MINUTE, 5 * MINUTE])
+@pytest.mark.parametrize(("systolic", "priority"), [(85, "medium"), (185, "medium"), (58, "high")])
+def test_one_reading_from_a_cycling_cuff_alarms(every, systolic, priority):
+    bed = Bedside()
+    bed.live(HOUR, every)
+    assert [change.priority for change in bed.read(every, systolic_bp=systolic) if change.direction] == [priority]
+
+
+def test_a_line_that_skipped_a_minute_is_not_taken_for_a_cuff():
+    bed = Bedside()
+    bed.live(HOUR, MINUTE)
+    bed.read(2 * MINUTE, systolic_bp=85)
+    assert not bed.physiological
+
+
 def test_a_reason_says_what_was_seen_against_which_limit_and_why():
     bed = Bedside()
     bed.live(10 * MINUTE, MINUTE)
@@ -193,5 +208,5 @@ def test_a_reason_says_what_was_seen_against_which_limit_and_why():
         "SpO2 is 84%, below 88% for 4 min, the hard limit of this patient's general-ward plan.",
         "SpO2 is 70%, at or below 75%, the critical limit of this patient's general-ward plan.",
         "Systolic pressure is 96 mmHg, below 100 mmHg, "
-        "the hard limit of 90 mmHg, tightened for the coronary model's risk.",
+        "the hard limit, tightened for the coronary model's risk from 90 mmHg.",
     ]

@@ -6,9 +6,10 @@ from pydantic import Field
 from sqlalchemy import Row
 
 from heartward.clinic import readings
-from heartward.clinic.intake import API_DEVICE, MANUAL_DEVICE, Message
+from heartward.clinic.intake import API_DEVICE, Message
 from heartward.core.clock import EARLIEST, LATEST, from_datetime, iso
 from heartward.core.errors import ConflictError
+from heartward.core.records import MANUAL_DEVICE
 from heartward.core.signals import SIGNALS, Signal
 from heartward.core.topics import MAX_MESSAGE_BYTES
 from heartward_dashboard.login import Clinician, Treated, seen

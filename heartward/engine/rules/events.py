@@ -56,6 +56,8 @@ class Now:
     alone: bool
     """It is the first after a long gap."""
     newest: bool
+    decisive: bool
+    """Past a hard limit, it alarms without waiting for another."""
     """No device has given a later reading of this signal."""
 
 

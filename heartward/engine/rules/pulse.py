@@ -37,14 +37,15 @@ def check_pulse(
     if feed.pulseless_since == 0:
         feed.pulseless_since = now.time
     lasted = now.time - feed.pulseless_since
-    if patient.no_pulse_open or (lasted < NO_PULSE_AFTER and not (now.alone and now.step > 0)):
+    if patient.no_pulse_open or (lasted < NO_PULSE_AFTER and not (feed.manual or (now.alone and now.step > 0))):
         return
     zeros = alive = 0
     for column in range(HEART_RATE + 1, ON_OXYGEN):
         zeros += row[column] == 0
         alive += row[column] > 0
     # With every signal at 0, or none ever read, the cable is likelier than the heart.
-    if alive or (feed.had_heart_rate and not zeros) or (track.low.priority == HIGH and not track.low.recovered):
+    stopped = alive or feed.manual or (feed.had_heart_rate and not zeros)
+    if stopped or (track.low.priority == HIGH and not track.low.recovered):
         if raise_to(events, now, track.low, bound, HIGH):
             event = report(events, now, Code.ASYSTOLE)
             event.sign, event.detail, event.lasted = bound.sign, HIGH, lasted

@@ -19,7 +19,7 @@ from heartward.engine.rules.silence import SHORTEST, note_heard
 from heartward.engine.rules.state import Feed, Patient, Stream, Track
 from heartward.engine.rules.streams import recall, remember, take
 from heartward.engine.rules.trend import check_departure
-from heartward.engine.rules.urgency import interrupt, press, smooth
+from heartward.engine.rules.urgency import interrupt, is_decisive, press, smooth
 from heartward.engine.rules.weight import check_gain
 
 COVERED_FOR = 2 * MINUTE
@@ -49,10 +49,14 @@ def judge_row(
         now.column, now.value = column, row[column]
         if not take(now, stream, stamp):
             continue
+        if feed.manual:
+            now.spot = now.alone = True
         taken |= 1 << column
         spot |= now.spot
         note_heard(events, now, patient, feed, tracks)
         quality = _show(events, now, patient, stream, track, watch, row[SYSTOLIC] - row[DIASTOLIC])
+        if feed.manual and quality == Quality.LOST and column != HEART_RATE:
+            quality = Quality.DOUBTFUL
         if not paused:
             shared = tracks[_alarm_column(column)]
             _judge(events, now, terms, patient, feed, stream, track, shared, watch, quality)
@@ -128,6 +132,7 @@ def _judge(
     near |= -min(now.value, stream.level) >= hard_limit(patient, watch.low)
     near |= (now.value >= watch.high.critical) | (-now.value >= watch.low.critical)
     if near or stream.stirred or shared.high.priority or shared.low.priority:
+        now.decisive = is_decisive(now, stream)
         stream.stirred = press(events, now, patient, stream.level, track.swing, stream.low, shared.low, watch.low)
         # A line that shows no pulse can hide a collapse, but high pressure on it is a flush.
         if quality == Quality.DOUBTFUL and now.column in (SYSTOLIC, DIASTOLIC):

@@ -197,6 +197,8 @@ class Feed:
     zero_since: int
     """Since when this device's heart rate has been 0, and since when with no other sign of a pulse."""
     pulseless_since: int
+    manual: bool
+    """A person takes these readings, so each stands alone, and none is a loose lead."""
 
 
 PATIENT, TRACK, STREAM, FEED = map(layout, (Patient, Track, Stream, Feed))

@@ -1,7 +1,7 @@
 """Hard limits: the further past one a signal is, the sooner it alarms."""
 
 from heartward.core.clock import DAY, MINUTE, SECOND
-from heartward.engine.rules.book import Bound
+from heartward.engine.rules.book import DIASTOLIC, SYSTOLIC, Bound
 from heartward.engine.rules.episodes import note_abnormal, raise_to
 from heartward.engine.rules.events import HIGH, Code, Now, Records, report
 from heartward.engine.rules.jit import hot, rule
@@ -9,6 +9,8 @@ from heartward.engine.rules.limits import hard_limit
 from heartward.engine.rules.state import Episode, Excursion, Patient, Stream
 
 SMOOTHING = 10 * SECOND
+CUFF_EVERY = 100 * SECOND
+"""Pressures this far apart, twice running, are an automatic cuff's. A line is read at least once a minute."""
 FORGIVEN_AFTER = MINUTE
 """This long inside the limit undoes any excursion that has not yet alarmed."""
 STEADIEST = 3.0
@@ -25,6 +27,12 @@ def smooth(now: Now, stream: Stream) -> None:
         stream.level += (now.value - stream.level) * (now.step * (1 / SMOOTHING))
 
 
+@hot
+def is_decisive(now: Now, stream: Stream) -> bool:
+    is_cuff = now.column in (SYSTOLIC, DIASTOLIC) and min(now.step, stream.step) >= CUFF_EVERY
+    return now.spot or is_cuff
+
+
 @rule
 def press(
     events: Records,
@@ -38,7 +46,7 @@ def press(
 ) -> bool:
     """Judge a reading against one hard limit. True while an excursion is under way."""
     limit, value = hard_limit(patient, bound), bound.sign * now.value
-    depth = (value if now.spot or bound.wait == 0 else bound.sign * level) - limit
+    depth = (value if now.decisive or bound.wait == 0 else bound.sign * level) - limit
     critical = _is_critical(now, excursion, value >= bound.critical, bound.critical_wait)
     urgent = _is_urgent(now, excursion, episode, bound, depth, swing)
     if episode.priority and depth > 0:
@@ -71,7 +79,7 @@ def _is_critical(now: Now, excursion: Excursion, beyond: bool, wait: int) -> boo
         step = now.step if excursion.critical else min(now.step, SECOND)
         excursion.critical_for = min(wait, excursion.critical_for + step)
     excursion.critical = beyond
-    return beyond and (now.spot or excursion.critical_for >= wait)
+    return beyond and (now.decisive or excursion.critical_for >= wait)
 
 
 @hot
@@ -80,7 +88,7 @@ def _is_urgent(now: Now, excursion: Excursion, episode: Episode, bound: Bound, d
         excursion.since, excursion.urgency = now.time, 0.0
     if depth <= 0:
         excursion.urgency = max(0.0, excursion.urgency - now.step / FORGIVEN_AFTER)
-    elif now.spot or bound.wait == 0:
+    elif now.decisive or bound.wait == 0:
         excursion.urgency = 1.0
     elif excursion.breached:
         if now.time - excursion.since >= bound.spell:
