@@ -12,7 +12,7 @@ from heartward.clinic.access import OPERATOR
 from heartward.core.clock import LATEST
 from heartward.core.errors import InputError
 from heartward.storage import migrations
-from heartward.storage.backup import back_up
+from heartward.storage.backup import back_up, copying
 from heartward.storage.site import Site
 from tests.support.installation import Installation, Server
 from tests.support.live_alarms import from_database
@@ -118,6 +118,20 @@ def test_a_restore_does_not_bring_back_someone_erased_since(tmp_path, known_from
     assert upgrading.restore(tmp_path / "backups/monday", tmp_path / "new", lists) == ["p1"]
     with Site(tmp_path / "new").database.read() as connection:
         assert connection.scalars(text("SELECT id FROM patients")).all() == ["p2"]
+
+
+def test_a_restore_that_is_cut_short_cannot_be_served(tmp_path, monkeypatch):
+    back_up(Installation(tmp_path / "old").site, backup := tmp_path / "backup")
+
+    def fail(*_):
+        raise OSError("the disk is full")
+
+    monkeypatch.setattr(copying, "copy_history", fail)
+    with pytest.raises(OSError, match="full"):
+        upgrading.restore(backup, tmp_path / "new")
+    assert not list(tmp_path.glob("*/*.copying*"))
+    with pytest.raises(InputError, match="did not finish"):
+        upgrading.upgrade(Site(tmp_path / "new"))
 
 
 def test_nothing_is_overwritten_and_a_broken_backup_is_refused(tmp_path):

@@ -5,33 +5,30 @@ the logs are copied from there on; history comes last, and may be ahead, since w
 """
 
 from collections.abc import Mapping
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, closing
+from pathlib import Path
 
 from sqlalchemy import Connection, MetaData, Table, func, insert, select, update
 
 from heartward.core.errors import ConflictError
 from heartward.storage.backup.history import copy_history
+from heartward.storage.database import Database
 from heartward.storage.log import LOG_NAMES, Log, LogName
 from heartward.storage.migrations import VERSIONS, current_version, migrate
+from heartward.storage.settings.stores import DatabaseSettings
 from heartward.storage.site import Site
+from heartward.storage.sqlite_files import copy_file, flush_journal, path_of
 from heartward.storage.tables.patients import tombstones
 from heartward.storage.tables.stream import heartbeats, history_positions, partitions
 
 ROWS_AT_ONCE = 2000
 READ_SECONDS = 5
+# Until the rest is there too, a copy must not pass for an installation that can be served.
+_MARK_UNFINISHED = update(partitions).values(position=-1 - partitions.c.position)
 
 
 async def copy_stores(source: Site, target: Site) -> None:
-    with source.database.read() as old:
-        version = current_version(old) or VERSIONS[-1]
-    with target.database.write() as new:
-        if current_version(new) is not None:
-            raise ConflictError(f"the database of {target.home} is not empty; restore into a new folder or database")
-        migrate(new, version)
-        with source.database.read() as old:
-            _copy_tables(old, new)
-        # Until the rest is there too, it must not pass for an installation that can be served.
-        new.execute(update(partitions).values(position=-1 - partitions.c.position))
+    _copy_database(source, target)
     with target.database.read() as new:
         judged = {
             number: -1 - position
@@ -52,6 +49,41 @@ async def copy_stores(source: Site, target: Site) -> None:
     copy_history(source, target)
     with target.database.write() as new:
         _renumber(new, judged, starts)
+
+
+def _copy_database(source: Site, target: Site) -> None:
+    with source.database.read() as old:
+        version = current_version(old)
+    old_file, new_file = (_database_file(site) for site in (source, target))
+    # A journal that is left from an earlier database would be applied to the copy.
+    if version and old_file and new_file and not any(Path(f"{new_file}{end}").exists() for end in ("", "-wal")):
+        _copy_database_file(old_file, new_file)
+        return
+    with target.database.write() as new:
+        if current_version(new) is not None:
+            raise ConflictError(f"the database of {target.home} is not empty; restore into a new folder or database")
+        migrate(new, version or VERSIONS[-1])
+        with source.database.read() as old:
+            _copy_tables(old, new)
+        new.execute(_MARK_UNFINISHED)
+
+
+def _database_file(site: Site) -> Path | None:
+    url = site.settings.database.url
+    return path_of(url, site.home) if url.startswith("sqlite:///") else None
+
+
+def _copy_database_file(source: Path, target: Path) -> None:
+    """Many times quicker than row by row. The copy gets its name only once it is marked."""
+    unmarked = target.with_name(f"{target.name}.copying")
+    for end in ("", "-journal", "-wal", "-shm"):
+        Path(f"{unmarked}{end}").unlink(missing_ok=True)
+    copy_file(source, unmarked)
+    with closing(Database(DatabaseSettings(url=f"sqlite:///{unmarked.name}"), unmarked.parent)) as copy:
+        with copy.write() as connection:
+            connection.execute(_MARK_UNFINISHED)
+        flush_journal(unmarked)
+    unmarked.rename(target)
 
 
 def _copy_tables(old: Connection, new: Connection) -> None:
