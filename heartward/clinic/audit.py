@@ -1,7 +1,7 @@
 """The trail of who saw and changed what. Details name fields, never their values, so erasure need not touch it."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, insert, select
 
@@ -13,12 +13,22 @@ from heartward.storage.tables.staff import audit
 VISIT = 5 * MINUTE
 
 
+class Line(NamedTuple):
+    time: int
+    user: str
+    action: str
+    patient: str | None = None
+    detail: str = ""
+
+
 def note(
     connection: Connection, actor: Actor, now: int, action: str, patient: str | None = None, detail: str = ""
 ) -> None:
-    connection.execute(
-        insert(audit), {"time": now, "user": actor.user, "action": action, "patient": patient, "detail": detail}
-    )
+    note_all(connection, [Line(now, actor.user, action, patient, detail)])
+
+
+def note_all(connection: Connection, lines: Sequence[Line]) -> None:
+    connection.execute(insert(audit), [line._asdict() for line in lines])
 
 
 class Visits:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from sqlalchemy import Connection, Row, bindparam, func, select, update
 
 from heartward.clinic.access import Actor, Role
-from heartward.clinic.patients import Details, change_patient
+from heartward.clinic.register import Checked, Register
 from heartward.core.alarms import Priority
 from heartward.core.fields import MAX_FIELDS, check_record
 from heartward.core.messages.problems import MAX_PROBLEMS, Problem
@@ -81,11 +81,11 @@ class News:
         return [Problem(reason) for reason in problems[:MAX_PROBLEMS]]
 
     def apply(self, connection: Connection, present: Container[str | None], now: int) -> None:
-        for (device, patient), record in self._records.items():
-            if patient in present:
-                change_patient(
-                    connection, Actor(f"(device {device})", Role.ADMIN), now, patient, Details(record=record)
-                )
+        if records := {sender: record for sender, record in self._records.items() if sender[1] in present}:
+            register = Register(connection, now, {patient for _, patient in records})
+            for (device, patient), record in records.items():
+                register.change(Actor(f"(device {device})", Role.ADMIN), patient, Checked({"record": record}))
+            register.save()
         if not self._statuses:
             return
         # Thousands of devices can return at once, and the engine waits for this transaction.

@@ -1,12 +1,10 @@
 """Admits or updates the patients in a spreadsheet: all of them, or none."""
 
-from contextlib import suppress
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, select
-
-from heartward.clinic.access import Actor, Role, visible
-from heartward.clinic.patients import Admission, Details, add_patient, change_patient
+from heartward.clinic.access import Actor, Role, check_id
+from heartward.clinic.patients import Details, check_details
+from heartward.clinic.register import Checked, Register
 from heartward.core.clock import to_datetime
 from heartward.core.errors import InputError
 from heartward.core.plans import PROFILES
@@ -14,9 +12,8 @@ from heartward.formats.cells import name_key
 from heartward.formats.files import File
 from heartward.formats.patient_table import PatientRow, read_patients, yes_or_no
 from heartward.storage.site import Site
-from heartward.storage.tables.patients import patients
 
-MAX_PATIENTS = 2_000
+MAX_PATIENTS = 10_000
 """The import is one transaction, and on SQLite alarms wait for it."""
 _PROBLEMS_SHOWN = 20
 
@@ -25,10 +22,6 @@ class Imported(NamedTuple):
     admitted: list[str]
     updated: list[str]
     notes: list[str]
-
-
-class _DryRunError(Exception):
-    """Rolls the transaction back."""
 
 
 def import_patients(
@@ -49,40 +42,54 @@ def import_patients(
     if len(rows) > MAX_PATIENTS:
         raise InputError(f"{file.name} has {len(rows):,} patients, over the limit of {MAX_PATIENTS:,}; split it")
     imported = Imported([], [], notes)
-    with suppress(_DryRunError), site.database.write() as connection:
-        if problems := _apply(connection, actor, now, rows, update, imported):
-            more = len(problems) - _PROBLEMS_SHOWN
-            shown = [*problems[:_PROBLEMS_SHOWN], *([f"and {more:,} more"] if more > 0 else [])]
+    sound, problems = _check(rows)
+    with site.database.read() if dry_run or problems else site.database.write() as connection:
+        register = Register(connection, now, sound)
+        if problems := problems | _enter(register, actor, sound, update, imported):
+            shown = [f"row {row}: {problems[row]}" for row in sorted(problems)[:_PROBLEMS_SHOWN]]
+            if len(problems) > len(shown):
+                shown.append(f"and {len(problems) - len(shown):,} more")
             raise InputError("\n".join([f"nothing was imported from {file.name}:", *shown]))
-        if dry_run:
-            raise _DryRunError
+        if not dry_run:
+            register.save()
     if imported.updated and any("profile" in row.details for row in rows):
         notes.append("The plans of patients who were known already are unchanged.")
     return imported
 
 
-def _apply(
-    connection: Connection, actor: Actor, now: int, rows: list[PatientRow], update: bool, imported: Imported
-) -> list[str]:
-    known = set(connection.scalars(select(patients.c.id).where(visible(actor))))
+def _check(rows: list[PatientRow]) -> tuple[dict[str, tuple[PatientRow, Checked]], dict[int, InputError]]:
+    """All that needs no database: the sound rows by patient, and what is wrong with the others by row."""
     first_rows: dict[str, int] = {}
-    problems = []
+    sound, problems = {}, {}
     for row in rows:
         try:
             if (patient := row.details.get("id")) is None:
                 raise InputError("the id is missing")
             if first_rows.setdefault(patient, row.row) != row.row:
                 raise InputError(f"patient {patient[:80]!r} is also in row {first_rows[patient]}")
-            if patient not in known:
-                add_patient(connection, actor, now, Admission(id=patient, plan=_plan(row), **_details(row)))
+            check_id("patient", patient)
+            sound[patient] = row, check_details(Details(**_details(row)))
+        except InputError as error:
+            problems[row.row] = error
+    return sound, problems
+
+
+def _enter(
+    register: Register, actor: Actor, sound: dict[str, tuple[PatientRow, Checked]], update: bool, imported: Imported
+) -> dict[int, InputError]:
+    problems = {}
+    for patient, (row, details) in sound.items():
+        try:
+            if not register.shows(actor, patient):
+                register.admit(actor, patient, details, _plan(row))
                 imported.admitted.append(patient)
             elif update:
-                change_patient(connection, actor, now, patient, Details(**_details(row)))
+                register.change(actor, patient, details)
                 imported.updated.append(patient)
             else:
                 raise InputError(f"patient {patient!r} exists already; give --update to change them")
         except InputError as error:
-            problems.append(f"row {row.row}: {error}")
+            problems[row.row] = error
     return problems
 
 

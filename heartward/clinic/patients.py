@@ -4,22 +4,21 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from msgspec import Struct
-from sqlalchemy import Connection, Row, insert, select, update
+from sqlalchemy import Connection, Row, select, update
 
 from heartward.clinic import audit
-from heartward.clinic.access import DEFAULT_TEAM, Actor, Role, check_id, find_patient, visible
+from heartward.clinic.access import Actor, Role, check_id, check_line, find_patient, visible
 from heartward.clinic.devices import release_devices
-from heartward.clinic.plans import add_plan, current_plan
+from heartward.clinic.plans import current_plan
+from heartward.clinic.register import Checked, Register
 from heartward.core.clock import DAY
 from heartward.core.errors import ConflictError, InputError
 from heartward.core.fields import check_record
 from heartward.core.records import Discharge, Pause, PlanChange
 from heartward.storage.changes import next_revision, queue_changes
 from heartward.storage.site import Site
-from heartward.storage.tables.patients import patients, tombstones
-from heartward.storage.tables.staff import teams
+from heartward.storage.tables.patients import patients
 
-MAX_TEXT = 200
 LONGEST_PAUSE = 30 * DAY
 
 
@@ -43,64 +42,41 @@ class Admission(Details, frozen=True, kw_only=True):
 def admit(site: Site, actor: Actor, admissions: Sequence[Admission]) -> None:
     """All or nothing."""
     with site.database.write() as connection:
-        for admission in admissions:
-            add_patient(connection, actor, site.now(), admission)
+        add_patients(connection, actor, site.now(), admissions)
+
+
+def add_patients(connection: Connection, actor: Actor, now: int, admissions: Sequence[Admission]) -> None:
+    actor.require(Role.CLINICIAN)
+    register = Register(connection, now, [check_id("patient", admission.id) for admission in admissions])
+    for admission in admissions:
+        register.admit(actor, admission.id, check_details(admission), admission.plan)
+    register.save()
 
 
 def add_patient(connection: Connection, actor: Actor, now: int, admission: Admission) -> None:
-    actor.require(Role.CLINICIAN)
-    patient = check_id("patient", admission.id)
-    revision = next_revision(connection)
-    if connection.scalar(select(patients.c.id).where(patients.c.id == patient)):
-        raise ConflictError(f"patient {patient!r} exists already")
-    if connection.scalar(select(tombstones.c.patient).where(tombstones.c.patient == patient)):
-        raise ConflictError(f"patient {patient!r} was erased, and the id cannot be used again")
-    team = DEFAULT_TEAM if actor.sees(DEFAULT_TEAM) else min(actor.teams, default=DEFAULT_TEAM)
-    row = {"name": "", "bed": "", "phone": "", "at_home": False, "record": {}}
-    row |= _checked(connection, actor, admission, {}, admission.team or team)
-    connection.execute(insert(patients), {**row, "id": patient, "admitted": now, "revision": revision})
-    add_plan(connection, actor, now, patient, admission.plan, version=1)
-    audit.note(connection, actor, now, "admit", patient)
+    add_patients(connection, actor, now, [admission])
 
 
 def change(site: Site, actor: Actor, patient: str, details: Details) -> None:
     with site.database.write() as connection:
-        change_patient(connection, actor, site.now(), patient, details)
+        find_patient(connection, actor, patient, Role.CLINICIAN)
+        register = Register(connection, site.now(), [patient])
+        register.change(actor, patient, check_details(details))
+        register.save()
 
 
-def change_patient(connection: Connection, actor: Actor, now: int, patient: str, details: Details) -> None:
-    revision = next_revision(connection)
-    row = find_patient(connection, actor, patient, Role.CLINICIAN)
-    values = _checked(connection, actor, details, row.record, details.team)
-    changed = [field for field, value in values.items() if value != getattr(row, field)]
-    if changed:
-        _update(connection, patient, revision=revision, **values)
-        audit.note(connection, actor, now, "change patient", patient, ", ".join(changed))
-
-
-def _checked(
-    connection: Connection, actor: Actor, details: Details, record: Mapping[str, Any], team: str | None
-) -> dict[str, Any]:
-    values: dict[str, Any] = {}
-    for field in ("name", "bed", "phone"):
-        if (text := getattr(details, field)) is not None:
-            if len(text) > MAX_TEXT or any(ord(letter) < 32 or 0xD800 <= ord(letter) < 0xE000 for letter in text):
-                raise InputError(f"{field} must be one line of at most {MAX_TEXT} characters")
-            values[field] = text
+def check_details(details: Details) -> Checked:
+    texts = {field: getattr(details, field) for field in ("name", "bed", "phone")}
+    values: dict[str, Any] = {field: check_line(field, text) for field, text in texts.items() if text is not None}
     if details.at_home is not None:
         values["at_home"] = details.at_home
-    if team is not None:
-        if not actor.sees(check_id("team", team)) or not connection.scalar(
-            select(teams.c.id).where(teams.c.id == team)
-        ):
-            raise InputError(f"{actor.user} has no team {team!r}")
-        values["team"] = team
+    if details.team is not None:
+        values["team"] = check_id("team", details.team)
     if details.record is not None:
-        good, problems = check_record(details.record)
+        values["record"], problems = check_record(details.record)
         if problems:
             raise InputError("; ".join(problems))
-        values["record"] = {name: value for name, value in {**record, **good}.items() if value is not None}
-    return values
+    return Checked(values)
 
 
 def _update(connection: Connection, patient: str, **values: Any) -> None:

@@ -1,7 +1,7 @@
 """A patient's plan, kept in versions that record who wrote each."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, insert, select
 
@@ -16,6 +16,14 @@ from heartward.storage.tables.patients import plans
 from heartward.storage.tables.stream import changes
 
 _NEWEST_FIRST = select(plans).order_by(plans.c.version.desc())
+
+
+class Version(NamedTuple):
+    patient: str
+    version: int
+    text: str
+    author: str
+    time: int
 
 
 def current_plan(connection: Connection, patient: str) -> Row[Any]:
@@ -39,16 +47,16 @@ def set_plan(site: Site, actor: Actor, patient: str, text: str, *, based_on: int
         if based_on not in (None, current.version):
             raise ConflictError(f"{current.author} saved version {current.version} of this plan in the meantime")
         version: int = current.version + 1
-        add_plan(connection, actor, site.now(), patient, text, version)
+        parse_plan(text)
+        add_plans(connection, [Version(patient, version, text, actor.user, site.now())])
         audit.note(connection, actor, site.now(), "change plan", patient, f"version {version}")
     return version
 
 
-def add_plan(connection: Connection, actor: Actor, now: int, patient: str, text: str, version: int) -> None:
-    parse_plan(text)
-    row = {"patient": patient, "version": version, "text": text, "author": actor.user, "time": now}
-    connection.execute(insert(plans), row)
-    queue_changes(connection, [PlanChange(patient=patient, time=now, plan=text)])
+def add_plans(connection: Connection, versions: Sequence[Version]) -> None:
+    """The caller has checked their text."""
+    connection.execute(insert(plans), [version._asdict() for version in versions])
+    queue_changes(connection, [PlanChange(patient=each.patient, time=each.time, plan=each.text) for each in versions])
 
 
 def is_pending(connection: Connection, patient: str) -> bool:

@@ -80,6 +80,9 @@ def spellings(categories: tuple[str, ...] | list[str]) -> dict[str, str]:
     return {short: known[full] for short, full in _SHORT_FORMS.items() if full in known} | known
 
 
+_SPELLINGS = {name: spellings(field.categories) for name, field in FIELDS.items()}
+
+
 def as_number(name: str, value: object, unit: str, possible: tuple[float, float] | None) -> float:
     try:
         number = float(value) if isinstance(value, int | float | str) and not isinstance(value, bool) else math.nan
@@ -107,7 +110,7 @@ def check_record(fields: Mapping[str, object]) -> tuple[dict[str, Value | None],
     good: dict[str, Value | None] = {}
     problems = []
     for given, value in fields.items():
-        name = spelling(given).replace(" ", "_")
+        name = given if given in FIELDS else spelling(given).replace(" ", "_")
         try:
             _check_name(name)
             good[name] = None if value is None or value == "" else _check_value(name, value)
@@ -126,9 +129,9 @@ def _check_name(name: str) -> None:
 
 
 def _check_value(name: str, value: object) -> Value:
-    field = FIELDS.get(name, Field(name))
+    field = FIELDS.get(name) or Field(name)
     if field.categories:
-        if category := spellings(field.categories).get(spelling(value)):
+        if category := _SPELLINGS[name].get(spelling(value)):
             return category
         raise unknown_category(name, value, field.categories)
     if name not in FIELDS and isinstance(value, bool):

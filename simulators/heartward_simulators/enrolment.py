@@ -4,9 +4,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from heartward.clinic import devices, patients, plans
+from heartward.clinic import devices, plans
 from heartward.clinic.access import OPERATOR
 from heartward.clinic.certificates import own_authority
+from heartward.clinic.patients import Details, check_details
+from heartward.clinic.register import Register
 from heartward.core.errors import InputError
 from heartward.core.plans import DEFAULT_PROFILE
 from heartward.storage.health import mqtt_address
@@ -34,17 +36,17 @@ def _enrol(site: Site, ward: Ward) -> str:
     known = {device.id for device in devices.list_devices(site, OPERATOR)}
     password = (devices.renew_password if GATEWAY in known else devices.add_device)(site, OPERATOR, GATEWAY)
     with site.database.write() as connection:
+        register = Register(connection, site.now(), [patient.id for patient in ward.patients])
         for patient in ward.patients:
             if patient.device in known:
-                patients.change_patient(
-                    connection, OPERATOR, site.now(), patient.id, patients.Details(record=patient.record)
-                )
-                continue
-            admission = patients.Admission(
-                id=patient.id, name=patient.label, bed=patient.bed, record=patient.record, plan=_plan(patient)
-            )
-            patients.add_patient(connection, OPERATOR, site.now(), admission)
-            devices.insert_device(connection, OPERATOR, site.now(), patient.device, patient.id, gateway=GATEWAY)
+                register.change(OPERATOR, patient.id, check_details(Details(record=patient.record)))
+            else:
+                details = Details(name=patient.label, bed=patient.bed, record=patient.record)
+                register.admit(OPERATOR, patient.id, check_details(details), _plan(patient))
+        register.save()
+        for patient in ward.patients:
+            if patient.device not in known:
+                devices.insert_device(connection, OPERATOR, site.now(), patient.device, patient.id, gateway=GATEWAY)
     for patient in ward.patients:
         if patient.device in known and _plan(patient):
             plans.set_plan(site, OPERATOR, patient.id, _plan(patient))

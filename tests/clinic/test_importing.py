@@ -1,8 +1,9 @@
 import json
 
 import pytest
+from sqlalchemy import Engine, event
 
-from heartward.clinic import patients
+from heartward.clinic import audit, patients
 from heartward.clinic.access import OPERATOR, Actor, Role
 from heartward.clinic.founding import found
 from heartward.clinic.importing import import_patients
@@ -88,6 +89,24 @@ def test_only_those_who_may_change_a_patient_can_import_over_them(site):
     with pytest.raises(InputError):
         import_patients(site, Actor("c", Role.CLINICIAN, frozenset(["other"])), upload("id,age\np1,50\n"), update=True)
     assert stored(site) == {"p1": ("", False, {"age": 63})}
+
+
+def test_a_long_file_takes_no_more_statements_than_a_short_one(site):
+    """Alarms wait for the import's transaction."""
+
+    def statements(count, age):
+        text = "id,age\n" + "".join(f"p{count}-{number},{age}\n" for number in range(count))
+        sent = []
+        event.listen(Engine, "before_cursor_execute", note := lambda *call: sent.append(call))
+        import_patients(site, OPERATOR, upload(text), update=True)
+        event.remove(Engine, "before_cursor_execute", note)
+        return len(sent)
+
+    assert [statements(300, age) for age in (50, 60)] == [statements(2, age) for age in (50, 60)]
+    rows = patients.list_patients(site, OPERATOR)
+    assert len({row.revision for row in rows}) == 302 and {row.record["age"] for row in rows} == {60}
+    lines = [(line.action, line.detail) for line in audit.trail(site, OPERATOR, patient="p300-7")]
+    assert lines == [("change patient", "record"), ("admit", "")]
 
 
 def test_the_commands_import_and_export(site, tmp_path):
