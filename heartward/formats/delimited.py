@@ -9,6 +9,7 @@ from contextlib import suppress
 from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
@@ -57,7 +58,7 @@ def split(text: bytes, known: Known | None, measured: Measured | None, separator
     if not width:
         raise InputError("the file holds no table")
     # A blank line costs one byte in the file, and a whole row in memory.
-    if len(text) * width > MAX_CELLS and max(text.count(b"\n"), text.count(b"\r")) * width > MAX_CELLS:
+    if len(text) * width > MAX_CELLS and max(_count(text, b"\n"), _count(text, b"\r")) * width > MAX_CELLS:
         raise InputError(f"the table has more than the limit of {MAX_CELLS:,} cells")
     texts = [pa.string()] * width
     quoted = b'"' in text
@@ -69,7 +70,7 @@ def split(text: bytes, known: Known | None, measured: Measured | None, separator
             with suppress(pa.ArrowInvalid):
                 columns = _columns(text, header.first, separator, types, quoted=quoted)
                 # Arrow lets a quotation mark that is never closed swallow the rows below it.
-                if not quoted or header.first + len(columns[0]) == text.count(b"\n") + (not text.endswith(b"\n")):
+                if not quoted or header.first + len(columns[0]) == _count(text, b"\n") + (not text.endswith(b"\n")):
                     return Split(header, columns, separator, {})
     broken: dict[int, str] = {}
     even = _evened(islice(_rows(text, separator), header.first, None), width, text.endswith((b"\n", b"\r")), broken)
@@ -77,6 +78,13 @@ def split(text: bytes, known: Known | None, measured: Measured | None, separator
         return Split(header, _columns(as_text(even).encode(), 0, ",", texts, quoted=True), separator, broken)
     except pa.ArrowInvalid as error:
         raise InputError(f"a row is longer than the limit of {_BLOCK_BYTES >> 20} MB") from error
+
+
+def _count(text: bytes, letter: bytes) -> int:
+    """Several times as quick as `bytes.count`."""
+    letters = np.frombuffer(text, np.uint8)
+    blocks = range(0, len(text), _HEAD_BYTES)
+    return sum(int(np.count_nonzero(letters[first : first + _HEAD_BYTES] == ord(letter))) for first in blocks)
 
 
 def as_text(rows: Iterable[Iterable[object]]) -> str:

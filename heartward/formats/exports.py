@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -75,19 +76,23 @@ def as_csv(export: Export) -> Iterator[bytes]:
     # Without the byte-order mark, Excel takes °C for another encoding.
     yield written.getvalue().encode("utf-8-sig")
     for runs in export.readings:
-        lines = [line for run in runs for line in _lines(export.patient, run)]
-        order = np.argsort(np.concatenate([run.times for run in runs]), kind="stable")
-        yield "".join(map(lines.__getitem__, order.tolist())).encode()
+        # Signals share their times, and each is spelled once.
+        times = np.concatenate([run.times for run in runs])
+        order = np.argsort(times, kind="stable")
+        moments, repeats = np.unique(times, return_counts=True)
+        starts = (f"{export.patient}," + np.array(iso_texts(moments), object)).repeat(repeats)
+        endings = np.concatenate([_endings(run) for run in runs])[order]
+        yield "".join(np.column_stack([starts, endings]).ravel().tolist()).encode()
 
 
-def _lines(patient: str, run: Run) -> list[str]:
-    """Ids hold nothing that needs quoting or starts a formula."""
+def _endings(run: Run) -> NDArray[np.object_]:
+    """What follows the time in each reading's line. Ids hold nothing that needs quoting or starts a formula."""
     signal, unit = run.signal.value, FACTS[run.signal].unit
-    return [
-        f"{patient},{time},struck out,{signal},,{unit},{device},,,Struck out: {value:g}\n"
-        if struck
-        else f"{patient},{time},reading,{signal},{repr(value).removesuffix('.0')},{unit},{device},,,\n"
-        for time, value, device, struck in zip(
-            iso_texts(run.times), run.values.tolist(), run.devices, run.struck.tolist(), strict=True
-        )
-    ]
+
+    @cache
+    def ending(value: float, device: str, struck: bool) -> str:
+        if struck:
+            return f",struck out,{signal},,{unit},{device},,,Struck out: {value:g}\n"
+        return f",reading,{signal},{repr(value).removesuffix('.0')},{unit},{device},,,\n"
+
+    return np.fromiter(map(ending, run.values.tolist(), run.devices, run.struck.tolist()), object, len(run.times))

@@ -3,11 +3,12 @@
 import io
 import zipfile
 
+import numpy as np
 import openpyxl
 
 from heartward.core.clock import iso
+from heartward.core.signals import SIGNALS
 from heartward.formats.files import Upload
-from heartward.formats.listing import each_reading
 from heartward.formats.recordings import ReadOptions, read_recording
 
 
@@ -20,7 +21,11 @@ def recording_of(content, name="file.csv", **options):
 
 
 def listed(recording):
-    return [(iso(time), str(signal), value) for time, signal, value in each_reading(recording)]
+    return [
+        (iso(times[row]), str(SIGNALS[column]), float(values[row, column]))
+        for times, values in recording
+        for row, column in np.argwhere(~np.isnan(values))
+    ]
 
 
 def readings_of(content, name="file.csv", **options):

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from heartward_cli.options import AsJson, print_json, tell
+from heartward_cli.options import AsJson, tell
 from heartward_cli.reading_options import Columns, Dayfirst, Patient, Sheet, Timezone, Units, read_options
 
 app = typer.Typer()
@@ -21,15 +21,16 @@ def read(
     as_json: AsJson = False,
 ) -> None:
     """Print a file's readings as CSV: time,signal,value, in UTC and heartward's units."""
-    from heartward.formats.listing import as_items, csv_lines
+    from heartward.formats.listing import csv_lines, json_document
     from heartward.formats.recordings import read_recording
 
     recording = read_recording(file, read_options(timezone, unit, dayfirst, columns, patient, sheet))
+    write = typer.get_binary_stream("stdout").writelines
     if as_json:
         left_out = {"ignored": recording.ignored, "skipped": recording.skipped, "notes": recording.notes()}
-        print_json({"patient": recording.patient, "readings": as_items(recording), **left_out})
+        write(json_document(recording, {"patient": recording.patient, **left_out}))
         return
-    typer.get_binary_stream("stdout").writelines(csv_lines(recording))
+    write(csv_lines(recording))
     for note in recording.notes():
         tell(note)
     if not recording.count:
