@@ -68,6 +68,14 @@ def test_a_repeat_changes_nothing_and_a_different_value_is_kept_beside_it(histor
     assert points(history, series="spo2") == [(0, 99, "d1")]
 
 
+def test_a_read_sees_what_was_written_or_erased_since_the_last(history, opener):
+    for count, writer in enumerate([history, history, opener()], 1):
+        writer.write([readings("p1", "d1", [START + count], heart_rate=[70])])
+        assert len(points(history)) == count
+    opener().erase("p1")
+    assert points(history) == []
+
+
 def test_a_reading_that_is_days_late_overwrites_nothing_after_a_restart(history, opener):
     history.write([readings("p1", "d1", [START], heart_rate=80)])
     opener().write([readings("p1", "d1", [START, START + 9 * DAY], heart_rate=[81, 82])])

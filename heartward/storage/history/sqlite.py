@@ -60,6 +60,7 @@ class SqliteHistory:
         self._sources: dict[tuple[str, str], tuple[int, int]] = {}
         self._crowds: Counter[int] = Counter()
         """How many of those sources each shard has."""
+        self._sifted: tuple[object, NDArray[np.void]] = (None, np.empty(0, POINT))
 
     def check(self) -> str:
         with self._file.transaction() as connection:
@@ -97,7 +98,7 @@ class SqliteHistory:
     def read(self, patient: str, series: str, start: int, end: int, limit: int | None = None) -> Points:
         parts, devices = [(np.empty(0, np.int64), np.empty(0))], [""]
         with self._file.transaction() as connection:
-            for device, key, recent in _series(connection, patient, series):
+            for device, key, recent in self._series(connection, patient, series):
                 runs, size = [(recent["time"], recent["value"])], 0
                 for (block,) in blocks_within(connection, "points", key, start, end):
                     runs.append(between(*unpack(block), start, end))
@@ -114,7 +115,7 @@ class SqliteHistory:
     def last_before(self, patient: str, series: str, time: int) -> float | None:
         runs = [(np.empty(0, np.int64), np.empty(0))]
         with self._file.transaction() as connection:
-            for _, key, recent in _series(connection, patient, series):
+            for _, key, recent in self._series(connection, patient, series):
                 query = "SELECT points FROM blocks WHERE series = ? AND first < ? ORDER BY last DESC LIMIT 1"
                 runs += [unpack(block) for (block,) in connection.execute(query, (key, time))]
                 runs.append((recent["time"], recent["value"]))
@@ -129,7 +130,7 @@ class SqliteHistory:
         parts = [summarise(np.empty(0, np.int64), np.empty(0), step, within)]
         whole_hours = []
         with self._file.transaction() as connection:
-            for _, key, recent in _series(connection, patient, signal):
+            for _, key, recent in self._series(connection, patient, signal):
                 runs = []
                 recent_from = recent["time"].min(initial=end)
                 for first, last, hours, row in blocks_within(connection, columns, key, start, end):
@@ -146,6 +147,31 @@ class SqliteHistory:
         hour, number, *rest = np.frombuffer(b"".join(whole_hours), "<f8").reshape(-1, len(Summaries._fields)).T
         parts.append(Summaries(hour.astype(np.int64), number.astype(np.int64), *rest))
         return regroup(Summaries._make(np.concatenate(column) for column in zip(*parts, strict=True)), step)
+
+    def _series(
+        self, connection: sqlite3.Connection, patient: str, name: str
+    ) -> Iterator[tuple[str, int, NDArray[np.void]]]:
+        """For each of the patient's devices: the series' key, and its points that are not yet in blocks."""
+        found = connection.execute(
+            "SELECT device, sources.id << ? | names.id FROM sources, names WHERE patient = ? AND name = ?"
+            " ORDER BY device",
+            (NAME_BITS, patient, str(name)),
+        ).fetchall()
+        for device, key in found:
+            recent = self._recent_points(connection, patient)
+            yield device, key, recent[recent["series"] == key]
+
+    def _recent_points(self, connection: sqlite3.Connection, patient: str) -> NDArray[np.void]:
+        """A chart or an assessment reads many series of one patient, and sifts the shard for only the first."""
+        # The first count moves with other connections' writes, and the second with this one's.
+        state = (patient, connection, *connection.execute("PRAGMA data_version").fetchone(), connection.total_changes)
+        sifted_at, points = self._sifted
+        if state != sifted_at:
+            shard = recent_points(connection, partition_of(patient, SHARDS))
+            own = [source for (source,) in connection.execute("SELECT id FROM sources WHERE patient = ?", (patient,))]
+            points = shard[np.isin(shard["series"] >> NAME_BITS, own, kind="sort")]
+            self._sifted = state, points
+        return points
 
     def erase(self, patient: str) -> None:
         with self._file.transaction(write=True) as connection:
@@ -177,14 +203,3 @@ def _add_source(connection: sqlite3.Connection, patient: str, device: str) -> tu
     connection.execute("INSERT OR IGNORE INTO sources (patient, device) VALUES (?, ?)", (patient, device))
     query = "SELECT id FROM sources WHERE patient = ? AND device = ?"
     return connection.execute(query, (patient, device)).fetchone()[0], partition_of(patient, SHARDS)
-
-
-def _series(connection: sqlite3.Connection, patient: str, name: str) -> Iterator[tuple[str, int, NDArray[np.void]]]:
-    """For each of the patient's devices: the series' key, and its points that are not yet in blocks."""
-    found = connection.execute(
-        "SELECT device, sources.id << ? | names.id FROM sources, names WHERE patient = ? AND name = ? ORDER BY device",
-        (NAME_BITS, patient, str(name)),
-    ).fetchall()
-    recent = recent_points(connection, partition_of(patient, SHARDS))
-    for device, key in found:
-        yield device, key, recent[recent["series"] == key]
