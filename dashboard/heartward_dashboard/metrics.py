@@ -15,6 +15,7 @@ from heartward.core.channels import News, Outcome
 from heartward.core.clock import HOUR, SECOND
 from heartward.core.errors import UnavailableError
 from heartward.storage import health
+from heartward.storage.paging import IS_PENDING
 from heartward.storage.site import Site
 from heartward.storage.tables.alarms import alarms, outbox
 from heartward.storage.tables.devices import rejects
@@ -30,7 +31,7 @@ _TOTALS = {
     ("patients", "Patients admitted."): _COUNT.where(patients.c.discharged.is_(None)),
     ("pending_changes", "Changes that the engine has yet to apply."): _COUNT.select_from(changes),
     ("outbox_events", "Alarm events that on-call has yet to act on."): _COUNT.select_from(outbox),
-    ("pending_pages", "Pages that wait to be sent, or sent again."): _COUNT.where(pages.c.due.is_not(None)),
+    ("pending_pages", "Pages that wait to be sent, or sent again."): _COUNT.where(IS_PENDING),
     ("rejects", "Rejects so far. It keeps rising after old ones are trimmed."): select(func.max(rejects.c.id)),
 }
 
@@ -72,21 +73,23 @@ def _monitoring(connection: Connection, now: int) -> Iterator[GaugeMetricFamily]
 
 
 def _paging(connection: Connection, now: int) -> Iterator[GaugeMetricFamily]:
-    oldest = connection.scalar(select(func.min(pages.c.created)).where(pages.c.due.is_not(None)))
+    oldest = connection.scalar(select(func.min(pages.c.created)).where(IS_PENDING))
     yield _gauge("oldest_pending_page_seconds", "0 when none is pending.", {(): (now - (oldest or now)) / SECOND})
     rows = connection.execute(select(page_log.c.outcome, func.count()).group_by(page_log.c.outcome))
     counts = {(outcome,): 0 for outcome in Outcome} | {(outcome,): count for outcome, count in rows}
     yield _gauge("page_log_entries", "Attempts to page, and pages held back, so far.", counts, "outcome")
+    # As a join, SQLite would start from every page ever sent.
     first_sent = (
-        select(alarms.c.priority, func.min(pages.c.sent) - alarms.c.arrival)
-        .join(escalation_alarms, escalation_alarms.c.alarm == alarms.c.id)
-        .join(pages, pages.c.escalation == escalation_alarms.c.escalation)
-        .where(alarms.c.start > now - RECENT, pages.c.news == News.ALARM, pages.c.sent >= alarms.c.arrival)
-        .group_by(alarms.c.id)
+        select(func.min(pages.c.sent))
+        .join_from(escalation_alarms, pages, pages.c.escalation == escalation_alarms.c.escalation)
+        .where(escalation_alarms.c.alarm == alarms.c.id, pages.c.news == News.ALARM, pages.c.sent >= alarms.c.arrival)
+        .scalar_subquery()
     )
+    recent = select(alarms.c.priority, first_sent - alarms.c.arrival).where(alarms.c.start > now - RECENT)
     delays = defaultdict(list)
-    for priority, delay in connection.execute(first_sent):
-        delays[priority].append(delay / SECOND)
+    for priority, delay in connection.execute(recent):
+        if delay is not None:
+            delays[priority].append(delay / SECOND)
     found = {(key, share): float(np.quantile(each, share)) for key, each in delays.items() for share in QUANTILES}
     meaning = "From the deciding reading's arrival to the first page sent, for the last hour's alarms."
     yield _gauge("first_page_seconds", meaning, found, "priority", "quantile")

@@ -73,8 +73,11 @@ def list_alarms(
 
 
 def _conditions(wanted: Filter) -> list[ColumnElement[bool]]:
-    columns = (alarms.c.patient, patients.c.team, alarms.c.queued, alarms.c.kind, alarms.c.priority)
+    columns = (alarms.c.patient, patients.c.team, alarms.c.kind, alarms.c.priority)
     conditions = [column == value for column in columns if (value := getattr(wanted, column.name)) is not None]
+    if wanted.queued is not None:
+        # Nearly every alarm has left the queue. IS NOT keeps SQLite from finding those by their index.
+        conditions.append(alarms.c.queued if wanted.queued else alarms.c.queued.is_not(True))
     if wanted.open is not None:
         conditions.append(IS_OPEN if wanted.open else ~IS_OPEN)
     if wanted.since is not None:

@@ -31,6 +31,12 @@ def _visible_devices(actor: Actor) -> Select[Any]:
     return query.where(or_(assignments.c.patient.is_(None), visible(actor)))
 
 
+def _held_by(patient: str) -> ColumnElement[bool]:
+    """The first condition follows from the second, and spares looking up every device's current assignment."""
+    ever = select(_LATEST.c.device).where(_LATEST.c.patient == patient)
+    return devices.c.id.in_(ever) & (assignments.c.patient == patient)
+
+
 def find_device(connection: Connection, actor: Actor, device: str) -> Row[Any]:
     row = connection.execute(_visible_devices(actor).where(devices.c.id == device)).first()
     if row is None:
@@ -42,8 +48,10 @@ def list_devices(
     site: Site, actor: Actor, *, patient: str | None = None, after: str = "", limit: int | None = None
 ) -> Sequence[Row[Any]]:
     query = _visible_devices(actor).where(devices.c.id > after).order_by(devices.c.id).limit(limit)
+    if patient is not None:
+        query = query.where(_held_by(patient))
     with site.database.read() as connection:
-        return connection.execute(query if patient is None else query.where(assignments.c.patient == patient)).all()
+        return connection.execute(query).all()
 
 
 def add_device(
@@ -117,9 +125,7 @@ def assign(site: Site, actor: Actor, device: str, patient: str | None) -> None:
 
 
 def release_devices(connection: Connection, now: int, patient: str) -> None:
-    theirs = (
-        select(devices.c.id).select_from(devices.join(assignments, _IS_CURRENT)).where(assignments.c.patient == patient)
-    )
+    theirs = select(devices.c.id).select_from(devices.join(assignments, _IS_CURRENT)).where(_held_by(patient))
     for device in connection.scalars(theirs).all():
         connection.execute(insert(assignments), {"device": device, "patient": None, "start": now})
         touch_devices(connection, devices.c.id == device, revision=next_revision(connection))

@@ -29,7 +29,7 @@ def hold(connection: Connection, readings: Readings) -> str | None:
     device, patient = readings.devices[0], readings.patients[0]
     if not connection.scalar(select(patients.c.id).where(patients.c.id == patient)):
         return None
-    if connection.execute(select(func.count()).where(held.c.device == device)).scalar_one() >= MOST_HELD:
+    if _is_full(connection, device):
         return f"dated before the device changed hands, and {MOST_HELD:,} such messages are waiting already"
     rows = [
         {"arrival": readings.arrival, "device": device, "patient": patient, "readings": encode(part)}
@@ -42,6 +42,15 @@ def hold(connection: Connection, readings: Readings) -> str | None:
     )
     set_fault(connection, _CAUSE, reason, readings.arrival, priority=Priority.MEDIUM, patient=patient, device=device)
     return None
+
+
+def _is_full(connection: Connection, device: str) -> bool:
+    theirs = held.c.device == device
+    first, last = (select(end(held.c.id)).where(theirs).scalar_subquery() for end in (func.min, func.max))
+    # Counting for each message of a backlog would take quadratic time. The span of the ids is a bound that is free.
+    if (connection.scalar(select(last - first + 1)) or 0) < MOST_HELD:
+        return False
+    return connection.execute(select(func.count()).where(theirs)).scalar_one() >= MOST_HELD
 
 
 def list_held(site: Site, actor: Actor) -> Sequence[Row[Any, Any, int, Any]]:

@@ -15,7 +15,7 @@ from heartward.core.alarms import Priority, Transition
 from heartward.core.channels import News
 from heartward.core.clock import DAY
 from heartward.core.errors import NotFoundError
-from heartward.storage.alarms import last_event
+from heartward.storage.alarms import last_event, rows_among
 from heartward.storage.paging import load_directory
 from heartward.storage.site import Site
 from heartward.storage.tables.alarms import alarm_events, alarms
@@ -84,7 +84,8 @@ def acknowledge_link(site: Site, token: str, seen: int) -> Linked:
     since = (alarm_events.c.id > seen, alarm_events.c.event.in_([Transition.OPENED, Transition.RAISED]))
     with site.database.write() as connection:
         actor, rows = _follow(site, connection, token)
-        unseen = set(connection.scalars(select(alarm_events.c.alarm).where(*since)))
+        changed = select(alarm_events.c.alarm).where(*since)
+        unseen = {row.alarm for row in rows_among(connection, changed, alarm_events.c.alarm, [r.id for r in rows])}
         acknowledge_all(connection, actor, site.now(), [r for r in rows if _is_unanswered(r) and r.id not in unseen])
         return _view(site, connection, *_follow(site, connection, token))
 

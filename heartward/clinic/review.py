@@ -4,8 +4,9 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import Row, func, select
 
 from heartward.clinic.access import Actor, visible
 from heartward.core.alarms import Priority
@@ -16,6 +17,22 @@ from heartward.storage.tables.alarms import alarms
 from heartward.storage.tables.patients import patients
 
 NOISIEST = 10
+
+_ALIKE = (alarms.c.patient, alarms.c.device, alarms.c.priority)
+_CLOSED = alarms.c.closed_at.is_not(None)
+_GROUPS = (
+    select(
+        *_ALIKE,
+        func.count().label("alarms"),
+        func.min(alarms.c.arrival).label("first"),
+        func.count().filter(_CLOSED).label("closed"),
+        func.count().filter(_CLOSED, alarms.c.real).label("real"),
+        func.count().filter(_CLOSED, alarms.c.acted).label("acted"),
+    )
+    .join_from(alarms, patients)
+    .group_by(*_ALIKE)
+    .order_by(*_ALIKE)
+)
 
 
 @dataclass(frozen=True)
@@ -47,38 +64,46 @@ def review(site: Site, actor: Actor, since: int, until: int, team: str | None = 
     if until <= since:
         raise InputError("a review must end after it starts")
     theirs = [visible(actor), *([] if team is None else [patients.c.team == team])]
-    wanted = alarms.c["patient", "device", "priority", "arrival", "first_answered", "closed_at", "real", "acted"]
-    found = select(*wanted).join(patients).where(*theirs, alarms.c.arrival >= since, alarms.c.arrival < until)
+    within = (*theirs, alarms.c.arrival >= since, alarms.c.arrival < until)
+    wait = select(alarms.c.first_answered - alarms.c.arrival).join_from(alarms, patients)
     with site.database.read() as connection:
-        rows = connection.execute(found).all()
+        groups = connection.execute(_GROUPS.where(*within)).all()
+        waits = sorted(connection.scalars(wait.where(*within, alarms.c.first_answered.is_not(None))).all())
         stays = connection.execute(select(*patients.c["id", "name", "admitted", "discharged"]).where(*theirs)).all()
     # A readmission overwrites the earlier stay, which is then known only to have spanned its alarms.
-    first_alarm = {row.patient: row.arrival for row in sorted(rows, key=lambda row: -row.arrival)}
+    first_alarm = {group.patient: group.first for group in sorted(groups, key=lambda group: -group.first)}
     last = min(until, site.now())
     spans = (
         min(stay.discharged or last, last) - max(min(stay.admitted, first_alarm.get(stay.id, last)), since)
         for stay in stays
     )
     days = sum(max(span, 0) for span in spans) / DAY
-    waits = sorted(max(row.first_answered - row.arrival, 0) / SECOND for row in rows if row.first_answered)
-    closed = [row for row in rows if row.closed_at is not None]
-    names, priorities = {stay.id: stay.name for stay in stays}, Counter(row.priority for row in rows)
-    by_patient, by_device = Counter(row.patient for row in rows), Counter(row.device for row in rows if row.device)
+    names = {stay.id: stay.name for stay in stays}
+    priorities, by_patient, by_device = (_count_by(column, groups) for column in ("priority", "patient", "device"))
+    total, closed = by_patient.total(), sum(group.closed for group in groups)
     return Review(
-        alarms=len(rows),
+        alarms=total,
         patient_days=days,
-        per_patient_day=len(rows) / days if days else None,
+        per_patient_day=total / days if days else None,
         by_priority={priority: priorities[priority] for priority in reversed(Priority)},
         answered=len(waits),
-        median_seconds_to_answer=_quantile(waits, 0.5),
-        p90_seconds_to_answer=_quantile(waits, 0.9),
-        closed=len(closed),
-        share_real=sum(row.real for row in closed) / len(closed) if closed else None,
-        share_acted=sum(row.acted for row in closed) / len(closed) if closed else None,
+        median_seconds_to_answer=_quantile_seconds(waits, 0.5),
+        p90_seconds_to_answer=_quantile_seconds(waits, 0.9),
+        closed=closed,
+        share_real=sum(group.real for group in groups) / closed if closed else None,
+        share_acted=sum(group.acted for group in groups) / closed if closed else None,
         patients=[Noisy(patient, names[patient], count) for patient, count in by_patient.most_common(NOISIEST)],
         devices=[Noisy(device, device, count) for device, count in by_device.most_common(NOISIEST)],
     )
 
 
-def _quantile(ordered: Sequence[float], share: float) -> float | None:
-    return ordered[math.ceil(share * len(ordered)) - 1] if ordered else None
+def _count_by(column: str, groups: Sequence[Row[*tuple[Any, ...]]]) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for group in groups:
+        if key := getattr(group, column):
+            counts[key] += group.alarms
+    return counts
+
+
+def _quantile_seconds(waits: Sequence[int], share: float) -> float | None:
+    return max(waits[math.ceil(share * len(waits)) - 1], 0) / SECOND if waits else None

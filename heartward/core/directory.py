@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from heartward.core.alarms import Priority
@@ -54,7 +55,7 @@ class Directory:
     def ladder(self, team: str | None, priority: Priority, now: int) -> list[Rung]:
         """If the policy reaches nobody, or there is none: the team, then the admins, or else the shared channels."""
         rungs = [self._rung(step, team, priority, now) for step in self.policy(team).steps(priority)]
-        shared = [channel for channel in self.channels.values() if channel.user is None and not channel.stopped]
+        shared = self._channels_of(None)
         copies = [Recipient(None, (channel,)) for channel in shared if channel.everything]
         wait = Step().wait(priority)
         if not any(rung.recipients for rung in rungs):
@@ -85,8 +86,17 @@ class Directory:
             if self.why_unreachable(user, team) is None
         ]
 
-    def _channels_of(self, user: str) -> list[Channel]:
-        return [channel for channel in self.channels.values() if channel.user == user and not channel.stopped]
+    def _channels_of(self, user: str | None) -> list[Channel]:
+        return self._channels_in_use.get(user, [])
+
+    @cached_property
+    def _channels_in_use(self) -> dict[str | None, list[Channel]]:
+        """By user. The shared ones are under None."""
+        found: dict[str | None, list[Channel]] = {}
+        for channel in self.channels.values():
+            if not channel.stopped:
+                found.setdefault(channel.user, []).append(channel)
+        return found
 
     def why_unreachable(self, user: str, team: str | None) -> str | None:
         if (responder := self.responders.get(user)) is None:

@@ -19,6 +19,8 @@ from heartward.storage.tables.staff import memberships, users
 SETTINGS_CHANNEL = "settings"
 """The id of the webhook that heartward.toml names."""
 WORKING = {"failing_since": None, "failure": None, "stopped": False}
+IS_PENDING = pages.c.due >= 0
+"""SQLite uses the index for this, and not for IS NOT NULL."""
 
 
 def load_channels(connection: Connection) -> dict[str, Channel]:
@@ -80,7 +82,7 @@ def new_key() -> str:
 
 
 def drop_pages(connection: Connection, which: ColumnElement[bool], reason: str, now: int) -> None:
-    pending = (which, pages.c.due.is_not(None))
+    pending = (which, IS_PENDING)
     if connection.scalar(select(pages.c.id).where(*pending).limit(1)):
         told = select(pages.c.id, pages.c.escalation, literal(now), literal(Outcome.DROPPED.value), literal(reason))
         columns = ["page", "escalation", "time", "outcome", "reason"]

@@ -69,8 +69,9 @@ class Grouper:
 
     def __init__(self, connection: Connection, now: int) -> None:
         self._connection, self._now = connection, now
-        joinable = select(escalations).where(escalations.c.joinable_until > now).order_by(escalations.c.id)
-        rows = connection.execute(joinable).all()
+        joinable = select(escalations).where(escalations.c.joinable_until > now)
+        # Asked for this order, SQLite would go through every escalation there has been.
+        rows = sorted(connection.execute(joinable), key=lambda row: row.id)
         self._stored = {Subject(Topic(row.topic), row.team, row.patient): row for row in rows}
         self._groups: dict[Subject, _Group | None] = {}
         self._gathering: dict[int, Values] = {}

@@ -17,7 +17,7 @@ alarms = Table(
     # The engine's own times. Every other time here is the server's.
     Column("start", BigInteger, nullable=False, index=True),
     Column("end", BigInteger, index=True),
-    Column("arrival", BigInteger, nullable=False),
+    Column("arrival", BigInteger, nullable=False, index=True),
     Column("reason", Text, nullable=False),
     Column("spot", Boolean, nullable=False),
     # Opened by `set_fault`, so the engine knows nothing of it.

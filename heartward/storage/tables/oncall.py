@@ -102,7 +102,7 @@ page_log = Table(
     Column("alarm", ForeignKey(alarms.c.id, ondelete="CASCADE"), index=True),
     Column("escalation", ForeignKey(escalations.c.id, ondelete="CASCADE"), index=True),
     Column("page", ForeignKey(pages.c.id, ondelete="CASCADE"), index=True),
-    Column("outcome", Text, nullable=False),
+    Column("outcome", Text, nullable=False, index=True),
     Column("reason", Text, nullable=False),
     sqlite_autoincrement=True,
 )

@@ -50,7 +50,7 @@ audit = Table(
     metadata,
     serial(),
     Column("time", BigInteger, nullable=False),
-    Column("user", Text, nullable=False),
+    Column("user", Text, nullable=False, index=True),
     Column("action", Text, nullable=False),
     Column("patient", Text, index=True),
     Column("detail", Text, nullable=False),

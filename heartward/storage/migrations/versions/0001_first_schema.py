@@ -20,6 +20,7 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index(op.f("ix_audit_patient"), "audit", ["patient"], unique=False)
+    op.create_index(op.f("ix_audit_user"), "audit", ["user"], unique=False)
     op.create_table(
         "changes",
         sa.Column("sequence", sa.BigInteger(), autoincrement=False, nullable=False),
@@ -249,6 +250,7 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["patient"], ["patients.id"], name=op.f("fk_alarms_patient"), ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_alarms")),
     )
+    op.create_index(op.f("ix_alarms_arrival"), "alarms", ["arrival"], unique=False)
     op.create_index(op.f("ix_alarms_device_cause_end"), "alarms", ["device", "cause", "end"], unique=False)
     op.create_index(op.f("ix_alarms_end"), "alarms", ["end"], unique=False)
     op.create_index(op.f("ix_alarms_patient"), "alarms", ["patient"], unique=False)
@@ -428,4 +430,5 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_page_log_alarm"), "page_log", ["alarm"], unique=False)
     op.create_index(op.f("ix_page_log_escalation"), "page_log", ["escalation"], unique=False)
+    op.create_index(op.f("ix_page_log_outcome"), "page_log", ["outcome"], unique=False)
     op.create_index(op.f("ix_page_log_page"), "page_log", ["page"], unique=False)
