@@ -9,9 +9,6 @@ The Apple Health export is 1 GB of heart-rate records shaped like a watch's, so 
 `ElementTree.iterparse`, clearing as it goes, with pandas for the times. Memory is each process's peak resident size.
 """
 
-import os
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -21,6 +18,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import Row
+from benchmarks.processes import run_python
 from heartward.formats.recordings import ReadOptions, read_recording
 
 SECONDS = 10 * 86_400
@@ -52,13 +50,6 @@ table = pandas.DataFrame(rows, columns=["time", "signal", "value"])
 table["time"] = pandas.to_datetime(table["time"], format="%Y-%m-%d %H:%M:%S %z", utc=True)
 table.sort_values("time").to_csv(sys.stdout, index=False)
 """
-# A child's peak memory starts at its parent's, so a small process stands between.
-MEASURING = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
-used = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(used.ru_utime + used.ru_stime, used.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024))
-"""
 
 
 def measure() -> list[Row]:
@@ -85,7 +76,7 @@ def _tables(folder: Path) -> list[Row]:
         frame = pd.read_csv(european, sep=";", decimal=",", parse_dates=["time"], date_format=LOCAL, index_col="time")
         return frame.tz_localize(ZONE).tz_convert("UTC").size
 
-    listing, peer = _process("-m", "heartward_cli", "read", clean), _process("-c", PANDAS_LISTING, clean)
+    listing, peer = run_python("-m", "heartward_cli", "read", clean), run_python("-c", PANDAS_LISTING, clean)
     return [
         _row("Read a clean CSV file, 4.3 million readings", _cpu(lambda: ours(clean)), "pandas", _cpu(pandas_clean)),
         _row(
@@ -94,7 +85,7 @@ def _tables(folder: Path) -> list[Row]:
             "pandas",
             _cpu(pandas_european),
         ),
-        _row("`heartward read` of the clean file", listing[0], "pandas", peer[0]),
+        _row("`heartward read` of the clean file", listing.cpu_seconds, "pandas", peer.cpu_seconds),
     ]
 
 
@@ -108,11 +99,12 @@ def _apple(folder: Path) -> list[Row]:
             APPLE_RECORD.format(moment.replace("T", " "), 60 + index % 40) for index, moment in enumerate(moments)
         )
         stream.write("</HealthData>\n")
-    ours, peer = _process("-m", "heartward_cli", "read", export), _process("-c", ELEMENT_TREE, export)
+    ours, peer = run_python("-m", "heartward_cli", "read", export), run_python("-c", ELEMENT_TREE, export)
     work = f"`heartward read` of a 1 GB Apple Health export, {count / 1e6:.1f} million readings"
+    held, theirs = ours.megabytes, peer.megabytes
     return [
-        _row(work, ours[0], "ElementTree", peer[0]),
-        Row("Its peak memory", f"{ours[1]:.0f} MB", f"ElementTree: {peer[1]:.0f} MB", peer[1] / ours[1]),
+        _row(work, ours.cpu_seconds, "ElementTree", peer.cpu_seconds),
+        Row("Its peak memory", f"{held:.0f} MB", f"ElementTree: {theirs:.0f} MB", theirs / held),
     ]
 
 
@@ -123,13 +115,6 @@ def _cpu(work: Callable[[], int]) -> float:
         assert work() == 5 * SECONDS
         spent.append(time.process_time() - start)
     return min(spent)
-
-
-def _process(*arguments: str | os.PathLike[str]) -> tuple[float, float]:
-    """CPU seconds, and peak memory in MB."""
-    command = [sys.executable, "-c", MEASURING, sys.executable, *arguments]
-    seconds, megabytes = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout.split()
-    return float(seconds), float(megabytes)
 
 
 def _row(work: str, ours: float, peer: str, theirs: float) -> Row:

@@ -23,7 +23,10 @@ REFRESH_SECONDS = 0.25
 DRIFT_SECONDS = 600
 _INLINE_ROWS = 128
 """A larger batch is scored on a thread, so that small ones need not wait for it."""
-_MODEL_PATH = re.compile(r"/v1/models/([^/]+)(/predict|/table|/drift)?")
+_METHODS = {"": "GET", "/drift": "GET", "/predict": "POST", "/table": "POST"}
+"""By what follows a model's name in the path."""
+ROUTES = ["GET /healthz", "GET /v1/models", *(f"{verb} /v1/models/{{model}}{end}" for end, verb in _METHODS.items())]
+_MODEL_PATH = re.compile(f"/v1/models/([^/]+)({'|'.join(_METHODS)})")
 _decode = msgspec.json.Decoder(Question).decode
 _encode = msgspec.json.Encoder().encode
 
@@ -78,7 +81,7 @@ class ModelService:
         if name not in predictors:
             raise RefusalError(404, f"there is no model {name!r}: use one of {', '.join(predictors)}")
         predictor = predictors[name]
-        if scope["method"] != (method := "POST" if action in ("/predict", "/table") else "GET"):
+        if scope["method"] != (method := _METHODS[action]):
             raise RefusalError(405, f"use {method}")
         if method == "GET":
             return predictor.recent.drift() if action else predictor.card
