@@ -1,7 +1,10 @@
 """Gathers the commands."""
 
+import atexit
+import gc
 import importlib
 import io
+import os
 import pkgutil
 import sys
 from typing import Annotated
@@ -42,5 +45,9 @@ def main() -> None:
     # Data is UTF-8 whatever the locale.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
+    # Most of a short command is imports. Spare them the collector, then and at exit, and OpenBLAS's spinning threads.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     with exit_on_error():
         app()
