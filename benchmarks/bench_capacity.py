@@ -2,7 +2,7 @@
 device on its own MQTT connection, which publishes five vitals once a second at QoS 1. Three patients a second go into a
 heart rate of 190. An alarm's delay runs from when its deciding reading was due to be sent until the alarm is seen
 committed in the database, which is polled every 20 ms. Each size runs for 10 s to settle and is then measured for 90 s,
-and every reading must be acknowledged.
+and every reading must be acknowledged. The aim is a p99 under 250 ms at 10,000 patients.
 """
 
 import asyncio
@@ -21,20 +21,16 @@ SETTLE_SECONDS = 10
 SECONDS = 90
 
 
-def cpu_seconds(parts):
-    return np.array([sum(process.cpu_times()[:2]) for process in parts.values()])
-
-
 async def run(installation, passwords):
     monitors, delays = await load.connect(installation.mqtt_port, passwords), []
     watching = asyncio.create_task(load.watch_alarms(installation.site, delays))
     publishing = asyncio.create_task(load.publish(monitors, SETTLE_SECONDS + SECONDS, unwell_per_second=3))
     await asyncio.sleep(SETTLE_SECONDS)
     parts = installation.server.parts()
-    before, started = cpu_seconds(parts), time.monotonic()
+    before, started = load.cpu_seconds(parts), time.monotonic()
     delays.clear()
     await publishing
-    cores = dict(zip(parts, (cpu_seconds(parts) - before) / (time.monotonic() - started), strict=True))
+    cores = dict(zip(parts, (load.cpu_seconds(parts) - before) / (time.monotonic() - started), strict=True))
     await asyncio.sleep(2)
     watching.cancel()
     assert all(monitor.acknowledged == monitor.published for monitor in monitors)

@@ -4,6 +4,7 @@ heartward runs ingest's decoder and the whole engine on batches of 1,000 message
 The peers run only a running baseline, limits, a delay and hysteresis, with orjson: Bytewax as a dataflow with
 `stateful_map`, and Quix Streams as its stream pipeline and RocksDB state, spared its Kafka consumer. Ten patients go
 to a heart rate of 180, and every run must alarm for exactly those. Each figure is the best of three runs.
+The aim is a ratio of 5. With frames, the rules alone take about 60% of the time that it allows.
 """
 
 import json

@@ -1,13 +1,20 @@
-"""5,000 devices publish five vitals once a second at QoS 1: first each on its own MQTT connection, and then through 100
+"""Messages for each CPU-second from MQTT to history, with each process's CPU seconds. A ratio is against the cheaper
+peer. The aims are 3 on one machine's defaults and 2 scaled out.
+
+5,000 devices publish five vitals once a second at QoS 1: first each on its own MQTT connection, and then through 100
 gateways. After 10 s to warm up, each way is measured for 15 s, during which 50 patients have a heart rate of 190. The
 count is the CPU time of every process but the load generator, servers included, until the last reading is in history.
 Every reading must be there, and exactly those patients must alarm. "Behind" is the wall time after the last publish.
+Work that comes only every few minutes is missed on both sides: packing our history, and InfluxDB's compactions.
 
-heartward runs ingest, its whole engine and history. The peers run a simple job: running
-baseline, limits, delay and hysteresis. They use their own MQTT and InfluxDB connectors, write in batches of up to
-5,000, and have the same Mosquitto, InfluxDB and Kafka, which flushes every write. Quix Streams has one partition and
-its default of a commit every 5 s. Both peers acknowledge a message before it is on disk, and heartward only after.
-Mosquitto and InfluxDB cost about the same for everyone, which bounds the ratio that the scaled-out path can reach.
+heartward runs ingest, its whole engine and history. "Own endpoint" is the scaled-out stores with no broker. The peers
+run a simple job: running baseline, limits, delay and hysteresis. They use their own MQTT and InfluxDB connectors, write
+in batches of up to 5,000, and have the same Mosquitto, InfluxDB and Kafka, which flushes every write. Quix Streams has
+one partition and its default of a commit every 5 s. Both peers acknowledge a message before it is on disk, and
+heartward only after.
+
+With a connection each, the kernel's reads and sends alone take over half of what a ratio of 3 allows. Scaled out, the
+servers alone take more than a ratio of 2 allows.
 """
 
 import asyncio

@@ -5,6 +5,7 @@ import random
 import resource
 import time
 
+import numpy as np
 from sqlalchemy import select
 
 from heartward.clinic import devices, patients
@@ -30,6 +31,10 @@ def enrol(site, count, prefix=""):
                 patients.add_patient(connection, OPERATOR, site.now(), patients.Admission(id=f"p{name}", record=RECORD))
                 passwords[f"d{name}"] = devices.insert_device(connection, OPERATOR, site.now(), f"d{name}", f"p{name}")
     return passwords
+
+
+def cpu_seconds(parts):
+    return np.array([sum(process.cpu_times()[:2]) for process in parts.values()])
 
 
 def allow_many_sockets():
