@@ -23,6 +23,7 @@ from heartward.storage.health import model_service
 from heartward_dashboard.api import PREFIX
 from heartward_dashboard.app import create_app
 from heartward_models.service import ROUTES
+from tests.support.gateways import peak_memory
 from tests.support.receivers import Receiver
 
 REPEATS = 3
@@ -88,16 +89,11 @@ def costs(clinic):
     return found
 
 
-def peak_megabytes(process):
-    status = Path(f"/proc/{process.pid}/status").read_text()
-    return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
-
-
 def measure():
     found, peaks = [], []
     for scale in SCALES:
         with tempfile.TemporaryDirectory() as home, Receiver() as pager, Clinic(Path(home), scale, pager) as clinic:
             check_routes(clinic.site)
             found.append(costs(clinic))
-            peaks.append(peak_megabytes(clinic.server.parts()["web"]))
+            peaks.append(peak_memory(clinic.server.parts()["web"]) / 1e6)
     return [*table(*found), Row("The web part's peak memory", "{:,.0f} → {:,.0f} MB".format(*peaks))]

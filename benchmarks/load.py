@@ -27,8 +27,10 @@ def enrol(site, count, prefix=""):
     passwords = {}
     for first in range(0, count, 500):
         with site.database.write() as connection:
-            for name in names[first : first + 500]:
-                patients.add_patient(connection, OPERATOR, site.now(), patients.Admission(id=f"p{name}", record=RECORD))
+            some = names[first : first + 500]
+            admissions = [patients.Admission(id=f"p{name}", record=RECORD) for name in some]
+            patients.add_patients(connection, OPERATOR, site.now(), admissions)
+            for name in some:
                 passwords[f"d{name}"] = devices.insert_device(connection, OPERATOR, site.now(), f"d{name}", f"p{name}")
     return passwords
 

@@ -53,10 +53,6 @@ def add_patients(connection: Connection, actor: Actor, now: int, admissions: Seq
     register.save()
 
 
-def add_patient(connection: Connection, actor: Actor, now: int, admission: Admission) -> None:
-    add_patients(connection, actor, now, [admission])
-
-
 def change(site: Site, actor: Actor, patient: str, details: Details) -> None:
     with site.database.write() as connection:
         find_patient(connection, actor, patient, Role.CLINICIAN)

@@ -24,7 +24,7 @@ class Device(Struct, frozen=True, gc=False):
     digest: str
     gateway: str | None
     revoked: bool
-    units: dict[Signal, Conversion] | None
+    units: dict[Signal, Conversion]
     patient: str | None
     """Who has it now."""
     moves: tuple[int, ...]
@@ -69,7 +69,7 @@ class Roster:
             units = {Signal(signal): conversion(Signal(signal), unit) for signal, unit in row.units.items()}
             holders = tuple(turn.patient for turn in turns[row.id]) or (None,)
             moves = tuple(turn.start for turn in turns[row.id][1:])
-            changed[row.id] = Device(row.digest, row.gateway, row.revoked, units or None, holders[-1], moves, holders)
+            changed[row.id] = Device(row.digest, row.gateway, row.revoked, units, holders[-1], moves, holders)
         return revision, changed
 
     def accepts_login(self, login: str, password: str) -> bool:

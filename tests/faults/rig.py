@@ -89,7 +89,7 @@ class Rig:
         password, now = devices.add_device(self.site, OPERATOR, GATEWAY), self.site.now()
         for row in range(self._size):
             with self.site.database.write() as connection:
-                patients.add_patient(connection, OPERATOR, now, patients.Admission(id=f"p{row}", plan=PLAN))
+                patients.add_patients(connection, OPERATOR, now, [patients.Admission(id=f"p{row}", plan=PLAN)])
                 devices.insert_device(connection, OPERATOR, now, f"d{row}", f"p{row}", gateway=GATEWAY)
         return password
 

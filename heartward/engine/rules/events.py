@@ -56,9 +56,9 @@ class Now:
     alone: bool
     """It is the first after a long gap."""
     newest: bool
+    """No device has given a later reading of this signal."""
     decisive: bool
     """Past a hard limit, it alarms without waiting for another."""
-    """No device has given a later reading of this signal."""
 
 
 class Event:

@@ -89,7 +89,7 @@ class Connection:
             if len(self._buffer) < self._needed:
                 return
             data, self._buffer, self._needed = bytes(self._buffer), None, 0
-        at, end = min(self._to_discard, len(data)) if self._to_discard else 0, len(data)
+        at, end = min(self._to_discard, len(data)), len(data)
         self._to_discard -= at
         try:
             while at < end and (self.state is _OPEN or self.state is State.NEW):
